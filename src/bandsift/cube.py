@@ -1,0 +1,129 @@
+"""Cube: a lazy source of pixel blocks, with all that describes them."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from bandsift.arrays import Array, Flags, Floats, Indices
+from bandsift.bands import Bands
+from bandsift.errors import BandsiftError
+from bandsift.georeference import Georeference, Swath
+from bandsift.pixels import BandSubset, MappedPixels, Pixels
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Cube:
+    """An image or a table of spectra. Get one from `bandsift.open`; pixels are read only when asked for."""
+
+    pixels: Pixels
+    bands: Bands
+    name: str = "array"
+    format: str = "array"
+    """A short description of the layout, for people."""
+    files: tuple[Path, ...] = ()
+    """Every file that it is read from, side files too. No output may replace one."""
+    nodata: float | None = None
+    """The stored fill value."""
+    georeference: Georeference | None = None
+    swath: Swath | None = None
+    metadata: Mapping[str, str] = field(default_factory=dict)
+    """Facts about the whole scene that stay true of any subset of its bands."""
+    quality: Pixels | None = None
+    """The product's own flags, non-zero where a value is missing or faulty: one band for all, or one for each."""
+    saturated: Pixels | None = None
+    """One band, non-zero where the sensor saturated, for values that no longer show it (after calibration)."""
+    is_table: bool = False
+    columns: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """A table's descriptive columns, one text per spectrum."""
+    labels: Indices | None = None
+    """Classes that come with a bundled scene, 0 where unlabelled. Only evaluation reads them."""
+    class_names: Mapping[int, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if self.pixels.dtype.kind not in "iuf":
+            raise BandsiftError(f"{self.name} holds {self.pixels.dtype} values. Convert them to real numbers first.")
+        if 0 in self.pixels.shape:
+            raise BandsiftError(f"{self.name} is empty: its shape is {self.shape}.")
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """(rows, columns, bands), or (samples, bands) for a table."""
+        rows, columns, bands = self.pixels.shape
+        return (rows, bands) if self.is_table else (rows, columns, bands)
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self.pixels.dtype
+
+    @property
+    def wavelengths(self) -> Floats | None:
+        """Band centres in nm."""
+        return self.bands.wavelengths
+
+    def read(self) -> Array:
+        """All stored values in the stored dtype, bands last."""
+        rows, columns, _ = self.pixels.shape
+        return np.require(self.pixels.read(slice(0, rows), slice(0, columns)), requirements="W").reshape(self.shape)
+
+    def take(self, indices: Indices) -> "Cube":
+        """The same scene with only these bands (0-based), still lazy."""
+        indices = np.asarray(indices, dtype=np.intp)
+        per_band = self.quality is not None and self.quality.shape[2] > 1
+        return replace(
+            self,
+            pixels=BandSubset(self.pixels, indices),
+            bands=self.bands.take(indices),
+            quality=BandSubset(self.quality, indices) if self.quality and per_band else self.quality,
+        )
+
+    def missing(self, stored: Array) -> Flags:
+        """Which stored values are the declared nodata, NaN or infinite."""
+        missing: Flags = ~np.isfinite(stored)
+        if (fill := stored_value(self.nodata, stored.dtype)) is not None:
+            missing |= stored == fill
+        return missing
+
+    def transform(self, function: Callable[[Floats], Floats], bands: Bands) -> "Cube":
+        """A lazy float32 cube of `function`, from physical spectra (n, d) to (n, len(bands)).
+
+        A pixel that is missing in any band comes out as NaN, so `take` the bands that matter first.
+        """
+
+        def convert(stored: Array) -> Array:
+            spectra = stored.reshape(-1, stored.shape[-1])
+            missing = self.missing(spectra).any(axis=1)
+            physical = self.bands.physical(spectra)
+            physical[missing] = 0
+            result = function(physical).astype(np.float32)
+            result[missing] = np.nan
+            return result.reshape(*stored.shape[:-1], len(bands))
+
+        pixels = MappedPixels(self.pixels, convert, len(bands), np.float32)
+        return replace(self, pixels=pixels, bands=bands, nodata=np.nan, quality=None)
+
+    def close(self) -> None:
+        self.pixels.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<Cube {self.name}: {' x '.join(map(str, self.shape))} {self.dtype}, {self.format}>"
+
+
+def stored_value(value: float | None, dtype: np.dtype[Any]) -> Any:
+    """A value as `dtype` stores it, or None if no finite value of that type matches."""
+    if value is None or not np.isfinite(value):
+        return None
+    if dtype.kind == "f":
+        with np.errstate(over="ignore"):
+            rounded = dtype.type(value)
+        return rounded if np.isfinite(rounded) else None
+    limits = np.iinfo(dtype)
+    return dtype.type(int(value)) if value == int(value) and limits.min <= int(value) <= limits.max else None
