@@ -9,13 +9,28 @@ Transform = tuple[float, float, float, float, float, float]
 
 
 @dataclass(frozen=True, kw_only=True)
+class ControlPoint:
+    """A place in the image, counted from the first pixel's outer corner, and where it lies on the ground."""
+
+    row: float
+    column: float
+    x: float
+    y: float
+    z: float = 0.0
+
+
+@dataclass(frozen=True, kw_only=True)
 class Georeference:
-    """A map grid."""
+    """A map grid or, for an image that has none yet, what ties it to the ground."""
 
     transform: Transform | None = None
     """GDAL's order: x, x per column, x per row, y, y per column, y per row, from the first pixel's outer corner."""
     crs: str | None = None
     """WKT, or an authority code such as EPSG:32633."""
+    control_points: tuple[ControlPoint, ...] = ()
+    """In `crs`."""
+    rpcs: Mapping[str, str] = field(default_factory=dict)
+    """Rational polynomial coefficients, under GDAL's keys."""
     envi_fields: Mapping[str, str] = field(default_factory=dict)
     """An ENVI source's own `map info` and its kin, so that ENVI to ENVI copies them letter for letter."""
 

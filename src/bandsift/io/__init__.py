@@ -1,0 +1,114 @@
+"""Open any source as a Cube, and write any Cube to a file."""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Protocol, TypeAlias
+
+from bandsift.arrays import Array
+from bandsift.cube import Cube
+from bandsift.errors import BandsiftError
+from bandsift.io import fields, formats, partners
+from bandsift.io.folders import find_scenes
+from bandsift.outputs import PathLike, check_outputs, staged
+
+__all__ = ["Source", "check_output", "find_scenes", "open_cube", "output_files", "write_cube"]
+
+
+class _Shaped(Protocol):
+    """An array, a data frame or another library's image."""
+
+    @property
+    def shape(self) -> Any: ...
+
+
+Source: TypeAlias = Cube | PathLike | _Shaped | Sequence[Any]
+
+
+def open_cube(
+    source: Source,
+    *,
+    variable: str | None = None,
+    wavelengths: PathLike | Sequence[float] | Array | None = None,
+    white: Source | None = None,
+    dark: Source | None = None,
+) -> Cube:
+    """Open a file, a bundled scene, or an array with bands last. Pixels are read only when asked for.
+
+    `variable` names the array in a file that holds several. `wavelengths`, in nm or as a file, supplies those that
+    the source lacks. `white` and `dark` are a lab cube's references, with which it reads as float32 reflectance.
+    """
+    if isinstance(source, Cube):
+        cube = source
+    elif isinstance(source, str | os.PathLike):
+        cube = _open_path(Path(source), variable)
+    else:
+        cube = formats.module("memory").from_object(source)
+    if wavelengths is not None:
+        cube = formats.module("wavelengths").with_wavelengths(cube, wavelengths)
+    if white is not None or dark is not None:
+        references = (None if reference is None else open_cube(reference) for reference in (white, dark))
+        cube = formats.module("calibration").calibrate(cube, *references)
+    return cube
+
+
+def _open_path(path: Path, variable: str | None) -> Cube:
+    try:
+        if not path.is_file():
+            from bandsift import datasets
+
+            if str(path) in datasets.NAMES:
+                return datasets.load(str(path))
+            if not path.is_dir():
+                raise BandsiftError(
+                    f"There is no file {path}. Give a local file, or a bundled scene: {', '.join(datasets.NAMES)}."
+                )
+        known = formats.format_to_read(path)
+        if variable is not None and not known.has_variables:
+            raise BandsiftError(f"{path} holds one array, so it has no variable {variable!r}. Leave the variable out.")
+        cube: Cube = formats.module(known.reader).read(path, variable)
+    except OSError as error:
+        raise BandsiftError(
+            f"Could not read {error.filename or path}: {error.strerror or error}. Check the file and its permissions."
+        ) from error
+    return cube
+
+
+def output_files(path: PathLike, cube: Cube | None = None) -> tuple[Path, ...]:
+    """The files that writing to `path` makes, `path` first. Those that only some cubes need are listed given `cube`."""
+    target = Path(path)
+    known = formats.format_to_write(target)
+    files = [target]
+    if known is formats.ENVI:
+        files = list(partners.envi_pair(target, is_table=cube is not None and cube.is_table))
+    if known in (formats.ENVI, formats.GEOTIFF) and cube and cube.swath and cube.swath.positions:
+        files += partners.positions_files(files[0])
+    return (target, *(file for file in files if file != target))
+
+
+def check_output(
+    cube: Cube, path: PathLike, *, overwrite: bool = False, inputs: Iterable[Path] = ()
+) -> tuple[Path, ...]:
+    """Refuse now what `write_cube` would refuse to replace, and return the files that it would write."""
+    files = output_files(path, cube)
+    check_outputs(files, inputs=[*cube.files, *inputs], overwrite=True)
+    if formats.format_to_write(files[0]) is formats.ENVI:
+        partners.check_header_is_free(*partners.envi_pair(files[0], is_table=cube.is_table))
+    check_outputs(files, overwrite=overwrite)
+    return files
+
+
+def write_cube(cube: Cube, path: PathLike, *, overwrite: bool = False, inputs: Iterable[Path] = ()) -> tuple[Path, ...]:
+    """Write a cube, whole or not at all, in the format that the name ends in. Returns the files, `path` first."""
+    protected = [*cube.files, *inputs]
+    files = check_output(cube, path, overwrite=overwrite, inputs=protected)
+    known = formats.format_to_write(files[0])
+    if not fields.true_divisor(cube):
+        cube = replace(cube, metadata={key: value for key, value in cube.metadata.items() if key != fields.DIVISOR})
+    # An ENVI output takes over the names of the pair that it replaces.
+    main = partners.envi_pair(files[0], is_table=cube.is_table) if known is formats.ENVI else files[:1]
+    stale = [old for old in partners.describing_files(main[0]) if old not in files]
+    with staged(files, inputs=protected, overwrite=overwrite, stale=stale) as folder:
+        formats.module(str(known.writer)).write(cube, *(folder / file.name for file in main))
+    return files

@@ -1,0 +1,46 @@
+"""NumPy's .npy: (rows, columns, bands), or (samples, bands) for a table."""
+
+from pathlib import Path
+from tokenize import TokenError
+
+from numpy.lib import format as npy_format
+
+from bandsift.bands import Bands
+from bandsift.cube import Cube
+from bandsift.errors import BandsiftError
+from bandsift.io.raw import INTERLEAVES, RawPixels, write_raw
+from bandsift.io.writing import report_losses
+
+
+def read(path: Path, variable: str | None) -> Cube:
+    with path.open("rb") as file:
+        try:
+            major, _ = npy_format.read_magic(file)
+            read_header = npy_format.read_array_header_1_0 if major == 1 else npy_format.read_array_header_2_0
+            shape, fortran_order, dtype = read_header(file)
+        except (ValueError, TypeError, SyntaxError, TokenError) as error:
+            raise BandsiftError(f"{path} is not a readable .npy file. Save it again with numpy.save.") from error
+        offset = file.tell()
+    if len(shape) not in (2, 3) or min(shape) < 1 or dtype.kind not in "iuf":
+        raise BandsiftError(
+            f"{path} holds {dtype} values of shape {shape}. "
+            "Save real numbers as (rows, columns, bands) or (samples, bands)."
+        )
+    is_table = len(shape) == 2
+    grid = (shape[0], 1 if is_table else shape[1], shape[-1])
+    return Cube(
+        bands=Bands(count=shape[-1]),
+        pixels=RawPixels(path, grid, dtype, (2, 1, 0) if fortran_order else INTERLEAVES["bip"], offset),
+        name=path.name,
+        format="NumPy",
+        files=(path,),
+        is_table=is_table,
+    )
+
+
+def write(cube: Cube, path: Path) -> None:
+    report_losses(cube, ".npy")
+    header = {"descr": cube.dtype.str, "fortran_order": False, "shape": tuple(map(int, cube.shape))}
+    with path.open("wb") as file:
+        npy_format.write_array_header_1_0(file, header)
+        write_raw(cube, file, "bip", cube.dtype)

@@ -1,0 +1,71 @@
+"""Band positions in nm, from whatever unit a file gives."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from bandsift.arrays import Array, Floats
+from bandsift.errors import notify
+
+Numbers = Sequence[float] | Array
+
+# Keys of Bands.extra for an axis that is no wavelength, such as wavenumbers.
+POSITION, WIDTH, UNIT = "band position", "band width", "band unit"
+
+_SPELLINGS = {
+    1.0: ("nm", "nanometer", "nanometre"),
+    1e3: ("um", "μm", "micron", "micrometer", "micrometre"),
+    1e6: ("mm", "millimeter", "millimetre"),
+    1e7: ("cm", "centimeter", "centimetre"),
+    1e9: ("m", "meter", "metre"),
+    0.1: ("å", "angstrom", "ångström"),
+}
+_NM_PER_UNIT = {spelling: factor for factor, spellings in _SPELLINGS.items() for spelling in spellings}
+_NO_UNIT = ("", "unknown", "none", "unspecified", "<unspecified>", "n/a", "-")
+
+
+def nanometres_per(unit: str) -> float | None:
+    """The length of a named unit in nm; None if it is no unit of length."""
+    word = _plain(unit)
+    return _NM_PER_UNIT.get(word[:-1] if len(word) > 3 and word.endswith("s") else word)
+
+
+def to_nanometres(centres: Numbers, unit: str | None = None) -> Floats | None:
+    """Band centres in nm; None if they are no wavelengths. Without a unit, their size decides."""
+    found: Floats | None = spectral_axis(centres, None, unit).get("wavelengths")
+    return found
+
+
+def spectral_axis(centres: Numbers, widths: Numbers | None = None, unit: str | None = None) -> dict[str, Any]:
+    """Keywords for `Bands`: `wavelengths` and `fwhm` in nm or, for any other kind of axis, `extra` lists."""
+    positions = np.asarray(centres, dtype=float)
+    factor = _guess_factor(positions) if _plain(unit or "") in _NO_UNIT else nanometres_per(unit or "")
+    if factor is None or not positions.any():
+        lists = {POSITION: positions} if widths is None else {POSITION: positions, WIDTH: np.asarray(widths, float)}
+        extra = {key: tuple(map(repr, values.tolist())) for key, values in lists.items()}
+        return {"extra": {**extra, UNIT: (unit or "Unknown",) * len(positions)}}
+    return {"wavelengths": _scaled(positions, factor), "fwhm": None if widths is None else _scaled(widths, factor)}
+
+
+def _plain(unit: str) -> str:
+    return unit.strip(" \t\r\n\"'()[]{}.").casefold()
+
+
+def _guess_factor(centres: Floats) -> float | None:
+    low, high = centres.min(), centres.max()
+    if low in (0, 1) and len(centres) > 1 and (np.diff(centres) == 1).all():
+        return None  # The bands are merely counted.
+    if low >= 0.1 and high < 100:
+        return 1e3
+    if not 100 <= high <= 20_000 or centres[centres != 0].min() < 100:
+        return None
+    if low > 1100 or high > 2700:  # Unusual for a camera, and usual for wavenumbers.
+        notify(f"Band positions from {low:g} to {high:g} have no unit and are taken as nm. If they are not, state it.")
+    return 1.0
+
+
+def _scaled(values: Numbers, factor: float) -> Floats:
+    numbers = np.asarray(values, dtype=float)
+    # Rounding makes 0.479 µm exactly 479 nm.
+    return numbers if factor == 1 else np.array([float(f"{value * factor:.14g}") for value in numbers.tolist()])
