@@ -37,7 +37,8 @@ def read_header(path: Path) -> dict[str, str]:
 def parse(header: str, name: str) -> dict[str, str]:
     """Values by lower-case key. Of a repeated key the last counts, and an empty value is no value."""
     header = re.sub(r"\n[ \t]*;[^\n}]*", "\n", "\n" + header)
-    fields, position = {}, 0
+    fields: dict[str, str] = {}
+    position = 0
     for _ in range(MAX_HEADER_KEYS):
         if not (entry := _ENTRY.search(header, position)):
             return fields

@@ -87,7 +87,8 @@ def georeference_fields(place: Georeference) -> dict[str, str]:
     """Header values, ready to write."""
     if place.envi_fields:
         return {key: format_text(value, braces=True) for key, value in place.envi_fields.items()}
-    fields, words, points = {}, ("Arbitrary",), place.control_points
+    fields, points = {}, place.control_points
+    words: tuple[str, ...] = ("Arbitrary",)
     if place.crs:
         from bandsift.io import crs
 

@@ -17,7 +17,7 @@ Lists = dict[str, tuple[str, ...]]
 DIVISOR = "reflectance scale factor"
 UNITS = "wavelength units"
 POSITIONS_FILE = "geolocation file"
-_BAND_LISTS = (
+BAND_LISTS = (
     "wavelength",
     "fwhm",
     "bbl",
@@ -29,7 +29,7 @@ _BAND_LISTS = (
 _LAYOUT = ("samples", "lines", "bands", "header offset", "file type", "data type", "interleave", "byte order")
 _PACKING = ("file compression", "major frame offsets", "minor frame offsets", "data ignore value")
 MAP_KEYS = ("map info", "projection info", "coordinate system string", "geo points", "rpc info", "geotransform")
-_RESERVED = {*_BAND_LISTS, *_LAYOUT, *_PACKING, *MAP_KEYS, UNITS, POSITIONS_FILE, "spectra names"}
+_RESERVED = {*BAND_LISTS, *_LAYOUT, *_PACKING, *MAP_KEYS, UNITS, POSITIONS_FILE, "spectra names"}
 # These can have as many commas as there are bands without being per-band lists.
 _SCENE_LISTS = ("description", "z plot titles", "z plot range", "z plot average", "pixel size", "class names")
 _STALE = re.compile(r"default bands|bad bands|band \d+|statistics .*|spectra attributes?( \d+)?")
@@ -46,13 +46,13 @@ def split_fields(fields: Mapping[str, str], count: int, name: str) -> tuple[List
     """The per-band lists, and the facts that stay true of any subset of the bands."""
     lists, metadata = {}, {}
     for key, value in fields.items():
-        if not _is_free(key) and key not in _BAND_LISTS:
+        if not is_free(key) and key not in BAND_LISTS:
             continue
-        is_list = key in _BAND_LISTS or (value.startswith("{") and _plain(key) not in (*_SCENE_LISTS, DIVISOR))
+        is_list = key in BAND_LISTS or (value.startswith("{") and _plain(key) not in (*_SCENE_LISTS, DIVISOR))
         near = is_list and value.count(",") in (count - 1, count)
         if near and len(entries := envi_header.items(value, count)) == count:
             lists[key.lower()] = entries
-        elif key not in _BAND_LISTS:
+        elif key not in BAND_LISTS:
             metadata[key] = envi_header.text(value)
         elif key.startswith("data "):
             raise BandsiftError(f"{name}: {key!r} does not have one entry for each of {count} bands. Correct the list.")
@@ -71,7 +71,7 @@ def bands_from(lists: Lists, count: int, name: str, *, unit: str | None, divisor
     axis: dict[str, Any] = {} if centres is None else units.spectral_axis(centres, widths, unit)
     if centres is None and widths is not None:
         axis["fwhm"] = widths * (units.nanometres_per(unit or "") or 1)
-    extra = {key: values for key, values in lists.items() if key not in _BAND_LISTS} | axis.pop("extra", {})
+    extra = {key: values for key, values in lists.items() if key not in BAND_LISTS} | axis.pop("extra", {})
     scale, offset = _scaling(numbers("data gain values"), numbers("data offset values"), divisor, count, name)
     source_numbers = numbers("source band numbers")
     return Bands(
@@ -163,9 +163,9 @@ def _plain(key: str) -> str:
     return " ".join(re.sub(r"[_{}=;:\x00-\x1f]", " ", key).lower().split())
 
 
-def _is_free(key: str) -> bool:
+def is_free(key: str) -> bool:
     return _plain(standard_key(key)) not in _RESERVED and not _STALE.fullmatch(_plain(key))
 
 
 def _free_key(key: str) -> str:
-    return key if _is_free(key) else f"original {key}"
+    return key if is_free(key) else f"original {key}"

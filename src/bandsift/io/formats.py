@@ -23,7 +23,7 @@ GEOTIFF = Format(partners.TIFF_SUFFIXES, "gdal", "geotiff")
 TABLE = Format((".csv", ".tsv"), "delimited", "delimited")
 TEXT = Format((".txt",), "delimited")
 ENMAP = Format((), "enmap")
-OTHER_RASTER = Format((".jp2", ".vrt", ".pix", ".ntf", ".ers", ".cub", ".kea"), "gdal", has_variables=True)
+OTHER_RASTER = Format((".jp2", ".vrt", ".pix", ".ntf", ".ers", ".cub", ".kea"), "gdal")
 FORMATS = (
     ENVI,
     GEOTIFF,
@@ -47,10 +47,7 @@ def module(name: str) -> ModuleType:
 
 
 def format_to_read(path: Path) -> Format:
-    product = ENMAP_FILE.fullmatch(path.name)
-    if path.is_dir() or (product and partners.existing(path.with_name(f"{product[1]}-METADATA"), [".xml"])):
-        return ENMAP
-    return plain_format(path)
+    return ENMAP if path.is_dir() or ENMAP_FILE.fullmatch(path.name) else plain_format(path)
 
 
 def plain_format(path: Path) -> Format:

@@ -59,7 +59,7 @@ def check_header_is_free(data: Path, header: Path) -> None:
     others = [other for other in data_files_of(header) if not (data.exists() and other.samefile(data))]
     if others:
         raise BandsiftError(
-            f"{data} needs the header {header.name}, which also belongs to {others[0].name}. Choose another output name."
+            f"{data} needs the header {header.name}, which would belong to {others[0].name} too. Choose another name."
         )
 
 

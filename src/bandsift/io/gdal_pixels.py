@@ -1,0 +1,132 @@
+"""Pixels through GDAL, from local files only."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import rasterio
+from rasterio.enums import Interleaving
+from rasterio.errors import RasterioError
+
+from bandsift.arrays import Array, Indices
+from bandsift.errors import BandsiftError
+from bandsift.parallel import ordered_map
+from bandsift.pixels import BLOCK_BYTES, DerivedPixels, Pixels
+
+MAX_TILE_BYTES = 128 << 20  # All bands of one tile. A larger one is read in parts, each decoding it again.
+_ROW_RUNS_PER_TASK = 16
+
+NO_NETWORK = {"CPL_VSIL_CURL_ALLOWED_FILENAME": "none", "GDAL_VRT_ENABLE_PYTHON": "NO"}
+_TIFF_OPTIONS = {"GTIFF_DIRECT_IO": "YES", "GDAL_PAM_ENABLED": "NO", "GDAL_DISABLE_READDIR_ON_OPEN": "TRUE"}
+
+
+class _Values(rasterio.DatasetReader):  # type: ignore[misc]
+    """A dataset opened for its values alone."""
+
+    @property
+    def indexes(self) -> range:
+        # rasterio builds this anew and searches it for every band of every read: 0.1 s a call at 2,000 bands.
+        return range(1, self.count + 1)
+
+    def read_crs(self) -> None:
+        return None
+
+    def read_transform(self) -> list[float]:
+        return [0, 1, 0, 0, 0, 1]
+
+
+class GdalPixels(Pixels):
+    """Opens the file for each block: threads then share nothing, and GDAL's cache never outgrows one block."""
+
+    def __init__(self, path: Path, dataset: Any) -> None:
+        self._path, self._driver = path.absolute(), dataset.driver
+        self.shape, self.dtype = (dataset.height, dataset.width, dataset.count), np.dtype(dataset.dtypes[0])
+        self._by_pixel = dataset.interleaving == Interleaving.pixel
+        if self._driver != "GTiff" or dataset.compression is not None:
+            rows, columns = map(min, dataset.block_shapes[0], self.shape)
+            self.chunk = (max(1, min(rows, MAX_TILE_BYTES // (columns * self.shape[2] * self.dtype.itemsize))), columns)
+
+    @contextmanager
+    def opened(self) -> Iterator[Any]:
+        options = NO_NETWORK | (_TIFF_OPTIONS if self._driver == "GTiff" else {})
+        try:
+            with rasterio.Env(**options), _Values(str(self._path), driver=self._driver) as dataset:
+                yield dataset
+        except RasterioError as error:
+            raise BandsiftError(
+                f"Could not read {self._path}, which is damaged or cut short ({error.__cause__ or error}). "
+                "Copy or download it again."
+            ) from error
+
+    def _empty(self, rows: int, columns: int, bands: int) -> Array:
+        """(rows, columns, bands), laid out as the file is."""
+        if self._by_pixel:
+            return np.empty((rows, columns, bands), self.dtype)
+        return np.empty((bands, rows, columns), self.dtype).transpose(1, 2, 0)
+
+    def _fetch(self, dataset: Any, top: int, left: int, into: Array, bands: Indices | None = None) -> Array:
+        window = ((top, top + into.shape[0]), (left, left + into.shape[1]))
+        dataset.read(None if bands is None else (bands + 1).tolist(), window=window, out=into.transpose(2, 0, 1))
+        return into
+
+    def read(self, rows: slice, columns: slice, bands: Indices | None = None) -> Array:
+        ys, xs = np.arange(rows.start, rows.stop), np.arange(columns.start, columns.stop)
+        found = self._empty(len(ys), len(xs), self.shape[2] if bands is None else len(bands))
+        # Where bands are stored apart, only the chosen ones are decoded, so more rows fit in a block.
+        block_bytes = None if self._by_pixel else BLOCK_BYTES * self.shape[2] // found.shape[2]
+        for down, across in _parts(self, ys, xs, block_bytes):
+            with self.opened() as dataset:
+                self._fetch(dataset, int(ys[down.start]), int(xs[across.start]), found[down, across], bands)
+        return found
+
+    def gather(self, rows: Indices, columns: Indices) -> Array:
+        found = np.empty((len(rows), len(columns), self.shape[2]), self.dtype)
+        tile_rows = self.chunk[0] if self.chunk else 1
+
+        def fill(parts: list[tuple[slice, slice]]) -> None:
+            with self.opened() as dataset:
+                for down, across in parts:
+                    ys, xs = rows[down] - rows[down.start], columns[across] - columns[across.start]
+                    block = self._empty(ys[-1] + 1, xs[-1] + 1, self.shape[2])
+                    self._fetch(dataset, int(rows[down.start]), int(columns[across.start]), block)
+                    found[down, across] = block[ys[:, None], xs]
+
+        parts = []
+        for down, across in _parts(self, rows, columns):  # Strips or tiles between runs of rows are skipped.
+            edges = [down.start, *(np.flatnonzero(np.diff(rows[down] // tile_rows) > 1) + down.start + 1), down.stop]
+            parts += [(slice(top, bottom), across) for top, bottom in pairwise(edges)]
+        step = 1 if self.chunk else _ROW_RUNS_PER_TASK  # Direct reads leave nothing in GDAL's cache.
+        for _ in ordered_map(fill, [parts[first : first + step] for first in range(0, len(parts), step)]):
+            pass
+        return found
+
+
+class GdalMask(DerivedPixels):
+    """1 where the file's own mask or alpha band says that there is no data."""
+
+    source: GdalPixels
+
+    def __init__(self, source: GdalPixels) -> None:
+        super().__init__(source, 1, np.uint8)
+
+    def read(self, rows: slice, columns: slice, bands: Indices | None = None) -> Array:
+        with self.source.opened() as dataset:
+            mask = dataset.read_masks(1, window=((rows.start, rows.stop), (columns.start, columns.stop)))
+        return np.asarray(mask == 0, np.uint8)[..., None]
+
+
+def _parts(
+    grid: Pixels, rows: Indices, columns: Indices, block_bytes: int | None = None
+) -> Iterator[tuple[slice, slice]]:
+    """The positions in ascending rows and columns that fall in each of the grid's windows."""
+    for down, across in grid.windows(block_bytes=block_bytes):
+        if down.start > rows[-1]:
+            return
+        if down.stop > rows[0]:
+            top, bottom = np.searchsorted(rows, (down.start, down.stop)).tolist()
+            left, right = np.searchsorted(columns, (across.start, across.stop)).tolist()
+            if top < bottom and left < right:
+                yield slice(top, bottom), slice(left, right)

@@ -1,0 +1,91 @@
+"""Bands and metadata from GDAL's tags. TIFF has no field for wavelengths, so each program has its own place."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from bandsift.bands import Bands
+from bandsift.io import fields, units
+from bandsift.io.envi_header import items, text
+
+VALUE_UNITS = "data units"
+
+
+def describe(dataset: Any, header: Mapping[str, str], name: str) -> tuple[Bands, dict[str, str]]:
+    """`header` holds the fields of an ENVI header beside the file."""
+    count = dataset.count
+    # A band's own tags follow it through any other program's subset, so they outrank lists of the whole file.
+    lists = _band_tags(dataset, "ENVI") | _band_tags(dataset, None)
+    band_unit = lists.pop(fields.UNITS, ("",))[0]
+    if any(dataset.descriptions):
+        lists["band names"] = tuple(description or "" for description in dataset.descriptions)
+    if any(dataset.units):
+        lists[VALUE_UNITS] = tuple(unit or "" for unit in dataset.units)
+    if set(dataset.scales) != {1} or any(dataset.offsets):
+        lists["data gain values"] = tuple(map(repr, dataset.scales))
+        lists["data offset values"] = tuple(map(repr, dataset.offsets))
+    tags, plain = _dataset_tags(dataset, header)
+    shared, metadata = fields.split_fields({key: tags[key] for key in tags if key.lower() not in lists}, count, name)
+    shared_unit = text(tags.get(fields.UNITS, ""))
+    unit = (band_unit or shared_unit) if "wavelength" in lists else (shared_unit or band_unit)
+    lists = shared | lists
+    if "wavelength" in lists and lists.get("band names") == tuple(f"{centre} {unit}" for centre in lists["wavelength"]):
+        del lists["band names"]  # GDAL's stand-in for a band with no name.
+    bands = fields.bands_from(lists, count, name, unit=unit, divisor=metadata.get(fields.DIVISOR))
+    return _with_imagery(bands, dataset, name, is_tagged="wavelength" in lists), metadata | plain
+
+
+def _band_tags(dataset: Any, domain: str | None) -> fields.Lists:
+    tags = [
+        {fields.standard_key(key.lower()): value for key, value in dataset.tags(band, ns=domain).items()}
+        for band in dataset.indexes
+    ]
+    lists = {}
+    for key in dict.fromkeys(key for band in tags for key in band):
+        values = tuple(band.get(key, "") for band in tags)
+        if fields.is_free(key):
+            lists[key] = values
+        elif key == "bbl":
+            lists[key] = tuple(text(value) or "1" for value in values)
+        elif all(values) and key in (*fields.BAND_LISTS, fields.UNITS):
+            lists[key] = tuple(map(text, values))
+    if len(spellings := set(lists.get(fields.UNITS, ()))) > 1 and all(map(units.nanometres_per, spellings)):
+        factors = [units.nanometres_per(unit) or 1 for unit in lists[fields.UNITS]]
+        for key in lists.keys() & {"wavelength", "fwhm"}:
+            numbers = (fields.number(value, key, dataset.name) for value in lists[key])
+            lists[key] = tuple(f"{value * factor:.14g}" for value, factor in zip(numbers, factors, strict=True))
+        lists[fields.UNITS] = ("nm",)
+    return lists
+
+
+def _dataset_tags(dataset: Any, header: Mapping[str, str]) -> tuple[dict[str, str], dict[str, str]]:
+    """The tags that are in ENVI's syntax, and those that are plain text."""
+    tags: dict[str, str] = {}
+    plain = {}
+    for key, value in dataset.tags().items():
+        known = fields.standard_key(key)
+        if key == "BAD_BANDS" and len(flags := items(value)) == dataset.count and set(flags) <= {"0", "1"}:
+            tags.setdefault("bbl", value)
+        elif (
+            not fields.is_free(key) or known == fields.DIVISOR or fields.could_pass_for_list(key, value, dataset.count)
+        ):
+            tags[known] = value
+        elif (key, value) != ("AREA_OR_POINT", "Area"):
+            plain[key] = value
+    envi = {fields.standard_key(key): value for key, value in dataset.tags(ns="ENVI").items()}
+    return {**header, **tags, **envi}, plain
+
+
+def _with_imagery(bands: Bands, dataset: Any, name: str, *, is_tagged: bool) -> Bands:
+    """Fill gaps from the IMAGERY domain, which comes last since GDAL rounds it to whole nm."""
+    found = {}
+    for field, key in (("wavelengths", "CENTRAL_WAVELENGTH_UM"), ("fwhm", "FWHM_UM")):
+        values = [dataset.get_tag_item(key, "IMAGERY", band) for band in dataset.indexes]
+        if all(values):
+            found[field] = units.to_nanometres([fields.number(value, key, name) for value in values], "um")
+    centres, widths = found.get("wavelengths"), found.get("fwhm")
+    if centres is not None and not is_tagged and (bands.wavelengths is None or np.any(centres % 1)):
+        bands = replace(bands, wavelengths=centres)
+    return replace(bands, fwhm=widths) if bands.fwhm is None and bands.wavelengths is not None else bands
