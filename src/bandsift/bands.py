@@ -74,6 +74,20 @@ class Bands:
             values += self.offset.astype(dtype)
         return values
 
+    def widths(self) -> Floats | None:
+        """Each band's width in nm: its FWHM, or else the usual spacing around it."""
+        if self.fwhm is not None and (self.fwhm > 0).all():
+            return self.fwhm
+        if self.wavelengths is None:
+            return None
+        centres = np.array(sorted(set(self.wavelengths.tolist())))
+        if len(centres) == 1:
+            return np.full(self.count, 0.01 * abs(centres[0]))
+        # The median of six steps is fooled neither by a gap in the spectrum nor by two detectors that overlap.
+        steps = np.sort(np.lib.stride_tricks.sliding_window_view(np.pad(np.diff(centres), 3, "symmetric"), 6))
+        widths: Floats = steps[np.searchsorted(centres, self.wavelengths), 2]
+        return widths
+
     def indices_of(self, band_numbers: Iterable[int]) -> Indices:
         """0-based indices for 1-based band numbers that a user gave."""
         numbers = list(band_numbers)

@@ -1,7 +1,11 @@
 """How bandsift speaks to its user: one error type and one warning type."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+_collected: ContextVar[list[str] | None] = ContextVar("notices", default=None)
 
 
 class BandsiftError(ValueError):
@@ -14,7 +18,21 @@ class BandsiftWarning(UserWarning):
 
 def notify(message: str) -> None:
     """Warn in Python; the command line prints the same text to stderr."""
-    warnings.warn(message, BandsiftWarning, stacklevel=2)
+    if (collected := _collected.get()) is None:
+        warnings.warn(message, BandsiftWarning, stacklevel=2)
+    else:
+        collected.append(message)
+
+
+@contextmanager
+def collecting_notices() -> Iterator[list[str]]:
+    """Hold notices back in a list, to pass them on from another process. Unlike a warnings filter, it is per thread."""
+    notices: list[str] = []
+    token = _collected.set(notices)
+    try:
+        yield notices
+    finally:
+        _collected.reset(token)
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> BandsiftError:

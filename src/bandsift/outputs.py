@@ -41,7 +41,7 @@ def staged(
     leftovers = [path for path in stale if path.exists()]
     check_outputs(paths, inputs=inputs, overwrite=overwrite)
     check_outputs(leftovers, inputs=inputs, overwrite=True)
-    folder = paths[0].parent / f".bandsift-{os.urandom(6).hex()}.partial"
+    folder = paths[0].parent / f".{paths[0].name[:200]}.{os.urandom(6).hex()}.partial"
     try:
         folder.mkdir()
         yield folder
@@ -57,6 +57,15 @@ def staged(
             f"Could not write {paths[0]}: {error.strerror or error}. {way_out}, or choose another output."
         ) from error
     finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def remove_abandoned(path: Path) -> None:
+    """Delete the staging folders that a killed process left while it was writing `path`."""
+    import glob
+    import shutil
+
+    for folder in path.parent.glob(f".{glob.escape(path.name[:200])}.{'[0-9a-f]' * 12}.partial"):
         shutil.rmtree(folder, ignore_errors=True)
 
 

@@ -22,7 +22,7 @@ Axes = tuple[int, int, int]
 """Which of (rows, columns, bands) each axis of the file holds, slowest first."""
 INTERLEAVES: dict[str, Axes] = {"bsq": (2, 0, 1), "bil": (0, 2, 1), "bip": (0, 1, 2)}
 
-_SCRATCH_BYTES = 1 << 20  # Stays in the processor's cache between the read and the picking.
+_BATCH_BYTES = 1 << 20  # Stays in the processor's cache between the read and the picking.
 
 
 class RawPixels(Pixels):
@@ -62,7 +62,7 @@ class RawPixels(Pixels):
         if len(places) == length and (np.diff(places) == 1).all():
             self._read_lines(file, starts, found)
             return
-        step = max(1, _SCRATCH_BYTES // (length * self.dtype.itemsize))
+        step = max(1, _BATCH_BYTES // (length * self.dtype.itemsize))
         scratch = np.empty((min(step, len(starts)), length), self.dtype)
         for first in range(0, len(starts), step):
             batch = starts[first : first + step]

@@ -1,0 +1,75 @@
+"""Run one job for each of many scenes, here or on a Dask cluster. The only file that knows Dask."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Generic, TypeVar
+
+from bandsift.errors import BandsiftError, collecting_notices, missing_extra, notify
+from bandsift.progress import track
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Attempt(Generic[Result]):
+    """A job's result, or why there is none. One bad file must not cost the others theirs."""
+
+    result: Result | None = None
+    error: str | None = None
+    notices: tuple[str, ...] = ()
+
+
+def run(
+    function: Callable[[Job], Result], jobs: Sequence[Job], scheduler: Any, description: str
+) -> Iterator[Attempt[Result]]:
+    """Each job's attempt, in the order of the jobs. `scheduler` is None, a Dask address or a Dask client."""
+    guarded = partial(_attempt, function)
+    attempts = map(guarded, jobs) if scheduler is None else _on_cluster(guarded, jobs, scheduler)
+    told: set[str] = set()
+    for attempt in track(attempts, description, len(jobs)):
+        for notice in attempt.notices:
+            if notice not in told:
+                told.add(notice)
+                notify(notice)
+        yield attempt
+
+
+def _attempt(function: Callable[[Job], Result], job: Job) -> Attempt[Result]:
+    with collecting_notices() as notices:
+        try:
+            return Attempt(function(job), notices=tuple(notices))
+        except Exception as error:
+            return Attempt(error=str(error) if isinstance(error, BandsiftError) else repr(error))
+
+
+def _on_cluster(
+    function: Callable[[Job], Attempt[Result]], jobs: Sequence[Job], scheduler: Any
+) -> Iterator[Attempt[Result]]:
+    try:
+        import distributed
+    except ImportError as error:
+        raise missing_extra("A scheduler", "cluster") from error
+
+    with ExitStack() as stack:
+        client = scheduler
+        if isinstance(scheduler, str):
+            try:
+                client = stack.enter_context(distributed.Client(scheduler, timeout=10, set_as_default=False))
+            except (OSError, ValueError) as error:
+                raise BandsiftError(
+                    f"Could not reach a Dask scheduler at {scheduler}. Check the address, and that it is running."
+                ) from error
+        if not any(client.nthreads().values()):
+            notify("The cluster has no workers yet; waiting for one.")
+        # The scheduler runs a dead worker's jobs again. Taking results in order keeps every sum repeatable.
+        futures = client.map(function, jobs, pure=False)[::-1]
+        stack.callback(client.cancel, futures)
+        while futures:
+            try:
+                yield futures[-1].result()
+            except distributed.KilledWorker:
+                yield Attempt(error="Every worker that tried it died. Check the file, and the workers' memory.")
+            futures.pop()

@@ -1,0 +1,84 @@
+"""Find one scene's bands in another: by wavelength wherever both have them, and never by position in silence."""
+
+import numpy as np
+
+from bandsift.arrays import Floats, Indices
+from bandsift.bands import Bands
+from bandsift.errors import BandsiftError, notify
+
+_NOTICEABLE = 0.1  # Of a band's width.
+
+
+def tolerances(bands: Bands) -> Floats:
+    """How far, in nm, another band may lie from each of these and still be the same one."""
+    widths = bands.widths()
+    assert widths is not None
+    return widths / 2
+
+
+def locate(
+    source: Bands, indices: Indices, target: Bands, name: str, *, same_scene: bool = False, tolerance_nm: float | None = None
+) -> Indices:
+    """The indices in `target`, a scene called `name`, of the bands at `indices` in `source`."""
+    if source.wavelengths is None or target.wavelengths is None:
+        _check_positions(source, target, name, quiet=same_scene)
+        return indices
+    if np.array_equal(source.wavelengths, target.wavelengths):
+        return indices
+    wanted = source.wavelengths[indices]
+    distances = np.abs(wanted[:, None] - target.wavelengths)
+    found: Indices = distances.argmin(axis=1)
+    distance, allowed = distances.min(axis=1), tolerances(source)[indices]
+    # A band that is exactly another of the source's shows the same sensor with ours removed, however close it lies.
+    nearest_own = np.abs(target.wavelengths[found][:, None] - source.wavelengths).min(axis=1)
+    is_another = (nearest_own < 0.002 * allowed) & (distance > 0.02 * allowed)
+    unfit = (distance >= allowed) | is_another if tolerance_nm is None else ~(distance <= tolerance_nm)
+    for place in np.flatnonzero(unfit):
+        raise BandsiftError(
+            f"{name} has no band to match {source.label(indices[place])} of the selection: the nearest is its "
+            f"{target.label(found[place])}, {distance[place]:.3g} nm away. Select again on this scene, "
+            "or accept that with --tolerance-nm (tolerance_nm=)."
+        )
+    for first, second in zip(*np.nonzero(np.triu(found[:, None] == found, 1)), strict=True):
+        raise BandsiftError(
+            f"Both {source.label(indices[first])} and {source.label(indices[second])} of the selection match "
+            f"{target.label(found[first])} of {name}. Select again on this scene."
+        )
+    if (distance > 2 * _NOTICEABLE * allowed).any():
+        notify(f"The bands of {name} lie up to {distance.max():.3g} nm from the selected wavelengths.")
+    return found
+
+
+def _check_positions(source: Bands, target: Bands, name: str, *, quiet: bool) -> None:
+    lacking = name if target.wavelengths is None else "the selection"
+    if len(source) != len(target):
+        raise BandsiftError(
+            f"{name} has {len(target)} bands and the selection's source had {len(source)}, and {lacking} has no "
+            "wavelengths to match them by. Supply them with --wavelengths (wavelengths=), or select again on this scene."
+        )
+    if _numbered_differently(source, target):
+        raise BandsiftError(
+            f"{name} was cut from other source bands than the selection's scene, and {lacking} has no wavelengths "
+            "to match them by. Select again on this scene."
+        )
+    if not quiet:
+        notify(f"Bands were matched by position, since {lacking} has no wavelengths.")
+
+
+def _numbered_differently(one: Bands, other: Bands) -> bool:
+    if one.source_numbers is None or other.source_numbers is None:
+        return False
+    return not np.array_equal(one.source_numbers, other.source_numbers)
+
+
+def difference(reference: Bands, other: Bands) -> str | None:
+    """Why two scenes' statistics cannot be merged band by band; None if they can."""
+    if len(reference) != len(other):
+        return f"it has {len(other)} bands, not {len(reference)}"
+    if reference.wavelengths is None and other.wavelengths is None:
+        return "it was cut from other source bands" if _numbered_differently(reference, other) else None
+    if reference.wavelengths is None or other.wavelengths is None:
+        return "only one of the two has wavelengths"
+    for index in np.flatnonzero(np.abs(reference.wavelengths - other.wavelengths) >= tolerances(reference)):
+        return f"its {other.label(index)} is not at {reference.wavelengths[index]:g} nm"
+    return None

@@ -1,0 +1,91 @@
+"""What every method is given, and what it returns."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, ClassVar, TypeVar, cast
+
+from bandsift.arrays import Array, Floats, Indices
+from bandsift.errors import BandsiftError
+from bandsift.methods.rules import Rules
+from bandsift.methods.signal import Signal
+from bandsift.statistics import BandStatistics
+
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """Labelled spectra in physical units: a bounded sample of them, if there are very many."""
+
+    spectra: Floats
+    classes: Indices
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Problem:
+    """The usable bands of a scene. Every index here and in a `Choice` counts these bands alone."""
+
+    statistics: BandStatistics
+    rules: Rules = field(default_factory=Rules)
+    """Set only for a method that `honours_rules`."""
+    training: Training | None = None
+    """Set only for a `supervised` method."""
+
+    def __len__(self) -> int:
+        return len(self.statistics)
+
+    @cached_property
+    def signal(self) -> Signal:
+        return Signal.of(self.statistics)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Choice:
+    indices: Indices
+    ranked: bool = False
+    """Whether `indices` come best first. If not, they are ordered by the signal that each adds."""
+    scores: Mapping[str, Floats] = field(default_factory=dict)
+    """What the method learnt of each band: one number for every band, under each name."""
+    band_lists: Mapping[str, Indices] = field(default_factory=dict)
+    """Further lists of bands, such as a full ranking; any shape."""
+    curves: Mapping[str, Floats] = field(default_factory=dict)
+    """Any other numbers worth showing, such as a loss curve."""
+    model: Mapping[str, Array] = field(default_factory=dict)
+    """Plain arrays, saved beside the selection. They may refer to the usable bands, whose indices are saved too."""
+
+
+def parameter(default: Value, help: str, *, low: float | None = None, high: float | None = None) -> Value:
+    """Declare a method's parameter. `low` and `high` bound a number, inclusively."""
+    return cast(Value, field(default=default, metadata={"help": help, "low": low, "high": high}))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Method(ABC):
+    """A frozen keyword-only dataclass whose fields are its parameters. Its docstring opens with a one-line summary.
+
+    A field may be an int, float, bool, str, None, a Literal, or a union of these.
+    """
+
+    honours_rules: ClassVar[bool] = False
+    """Whether it obeys `Problem.rules`: required bands and a minimum spacing."""
+    supervised: ClassVar[bool] = False
+    recovers_planted: ClassVar[bool] = False
+    """Whether it claims to pick one band from each group of a few planted ones. The contract tests hold it to that."""
+    scale_invariant: ClassVar[bool] = True
+    """Whether multiplying all values by one factor leaves its answer unchanged."""
+
+    @abstractmethod
+    def choose(self, problem: Problem, k: int) -> Choice:
+        """Pick k distinct bands, 1 <= k <= len(problem). The same problem always gives the same answer."""
+
+    def __post_init__(self) -> None:
+        for name, declared in self.__dataclass_fields__.items():
+            value: Any = getattr(self, name, None)
+            low, high = declared.metadata.get("low"), declared.metadata.get("high")
+            if isinstance(value, int | float) and not (
+                (low is None or value >= low) and (high is None or value <= high) and abs(value) < float("inf")
+            ):
+                bounds = [f"{word} {bound:g}" for word, bound in (("at least", low), ("at most", high)) if bound is not None]
+                raise BandsiftError(f"{name}={value} is out of range. It must be {' and '.join(bounds) or 'finite'}.")

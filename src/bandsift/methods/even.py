@@ -1,0 +1,20 @@
+"""The baseline that every method has to beat."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bandsift.arrays import Indices
+from bandsift.methods.base import Choice, Method, Problem
+
+
+def evenly_spaced(count: int, k: int) -> Indices:
+    return (2 * np.arange(k) + 1) * count // (2 * k)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Even(Method):
+    """The centres of k equal runs of the usable bands."""
+
+    def choose(self, problem: Problem, k: int) -> Choice:
+        return Choice(indices=evenly_spaced(len(problem), k))

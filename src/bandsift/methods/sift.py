@@ -1,0 +1,17 @@
+"""The default method."""
+
+from dataclasses import dataclass
+
+from bandsift.methods.base import Choice, Method, Problem
+from bandsift.methods.search import search
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sift(Method):
+    """Mask each band to learn its noise, then find the subset that best rebuilds the signal."""
+
+    honours_rules = True
+    recovers_planted = True
+
+    def choose(self, problem: Problem, k: int) -> Choice:
+        return Choice(indices=search(problem.signal.objective, k, problem.rules))

@@ -1,0 +1,80 @@
+"""The keywords that say how to open a scene, which of its pixels count and which bands may be chosen."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, Literal
+
+import numpy as np
+
+from bandsift.constraints import Constraints
+from bandsift.cube import Cube
+from bandsift.errors import BandsiftError
+from bandsift.io import Source, open_cube
+from bandsift.region import Window
+
+OPENING = ("variable", "wavelengths", "white", "dark")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Options(Constraints):
+    """Every function that reads a scene takes these as keywords."""
+
+    variable: str | None = None
+    """The array to read from a file that holds several."""
+    wavelengths: Any = None
+    """Wavelengths in nm, or a file of them, for a source that lacks them."""
+    white: Source | None = None
+    """A lab cube's white reference."""
+    dark: Source | None = None
+    """A lab cube's dark reference."""
+    pixels: Literal["sample", "all"] = "sample"
+    """Take the statistics from a bounded sample, or from every pixel."""
+    screen: bool = True
+    """False leaves out only declared nodata, NaN, infinity and constant bands."""
+    keep_band_numbers: Sequence[int] = ()
+    """Bands, counted from 1, that screening must leave as candidates."""
+    mask: Any = None
+    """An array or a file on the scene's grid, non-zero where pixels count."""
+    window: Window | None = None
+    """((first row, row stop), (first column, column stop)), as in slices."""
+
+    def __post_init__(self) -> None:
+        if self.pixels not in ("sample", "all"):
+            raise BandsiftError(f"pixels={self.pixels!r} is not valid. It takes 'sample' or 'all'.")
+
+    @classmethod
+    def split(cls, keywords: Mapping[str, Any]) -> tuple["Options", dict[str, Any]]:
+        """The options among some keywords, and the other keywords. None stands for an option's default."""
+        names = {field.name for field in fields(cls)}
+        given = {key: value for key, value in keywords.items() if key in names and value is not None}
+        return cls(**given), {key: value for key, value in keywords.items() if key not in names}
+
+    def open(self, source: Source) -> Cube:
+        return open_cube(source, **{name: getattr(self, name) for name in OPENING})
+
+    def changed(self) -> dict[str, Any]:
+        """Those that differ from their defaults."""
+        return {
+            field.name: value
+            for field in fields(self)
+            if (value := getattr(self, field.name)) is not field.default
+            and not (isinstance(value, str | int | float | tuple) and isinstance(field.default, str | int | float | tuple)
+                     and value == field.default)
+        }
+
+    def to_dict(self) -> dict[str, Any]:
+        """A JSON-ready record of those that were changed. Data held in memory is recorded only as such."""
+        data = (*OPENING, "mask")
+        return {
+            name: "<in memory>" if name in data and not isinstance(value, str | os.PathLike) else _plain(value)
+            for name, value in self.changed().items()
+        }
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    return [_plain(item) for item in value] if isinstance(value, list | tuple | range | set) else value

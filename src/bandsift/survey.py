@@ -1,0 +1,186 @@
+"""Survey: one reading of a scene, giving its statistics and what had to be left out of them."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from bandsift.arrays import Flags, Floats, Indices
+from bandsift.cube import Cube
+from bandsift.errors import BandsiftError
+from bandsift.moments import Moments, extremes
+from bandsift.reading import Probe, read_moments, read_probe
+from bandsift.region import Region
+from bandsift.sample import SAMPLE_PIXELS, Sample, spread
+from bandsift.screening.noise import doubtful_bands
+from bandsift.screening.pixels import PixelScreen, Verdict, learn
+from bandsift.statistics import BandStatistics
+
+FLAGGED_BAD, CONSTANT = "flagged bad in the file", "constant"
+
+
+@dataclass(frozen=True, kw_only=True)
+class PixelCounts:
+    total: int
+    """In the scene, or in its window or mask."""
+    used: int
+    rejected: Mapping[str, int] = field(default_factory=dict)
+    """Of those examined, by reason."""
+
+    @property
+    def examined(self) -> int:
+        return self.used + sum(self.rejected.values())
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Survey:
+    statistics: BandStatistics
+    """Of every band of the input. A band that holds fill has a NaN mean and nothing else that can be trusted."""
+    dropped: Mapping[int, str]
+    """Unusable bands by index, with the reason."""
+    doubtful: Mapping[int, str]
+    """Bands that could be used but add nothing, with the reason."""
+    notes: tuple[str, ...]
+    pixels: PixelCounts
+    names: tuple[str, ...]
+    """One for each scene."""
+    files: tuple[Path, ...]
+
+    @property
+    def live(self) -> Indices:
+        """The indices of the bands that were not dropped."""
+        return _without(len(self.statistics), self.dropped)
+
+    @classmethod
+    def merge(cls, parts: Sequence["Survey"]) -> "Survey":
+        """One survey of several scenes with the same bands. A band must be usable in every scene."""
+        dropped = _merge_reasons(parts, [part.dropped for part in parts])
+        doubtful = _merge_reasons(parts, [part.doubtful for part in parts])
+        return cls(
+            statistics=BandStatistics.merge([part.statistics for part in parts]),
+            dropped=dropped,
+            doubtful={index: reason for index, reason in doubtful.items() if index not in dropped},
+            notes=tuple(dict.fromkeys(note for part in parts for note in part.notes)),
+            pixels=PixelCounts(
+                total=sum(part.pixels.total for part in parts),
+                used=sum(part.pixels.used for part in parts),
+                rejected=dict(sum((Counter(part.pixels.rejected) for part in parts), Counter())),
+            ),
+            names=tuple(name for part in parts for name in part.names),
+            files=tuple(file for part in parts for file in part.files),
+        )
+
+
+def _without(count: int, dropped: Mapping[int, str]) -> Indices:
+    return np.array([index for index in range(count) if index not in dropped], dtype=np.intp)
+
+
+def _merge_reasons(parts: Sequence[Survey], reasons: Sequence[Mapping[int, str]]) -> dict[int, str]:
+    """Each band's first reason, naming the scene unless all agree."""
+    merged: dict[int, str] = {}
+    for part, found in zip(parts, reasons, strict=True):
+        for index in found.keys() - merged.keys():
+            if all(other.get(index) == found[index] for other in reasons) or found[index].endswith(")"):
+                merged[index] = found[index]
+            else:
+                merged[index] = f"{found[index]} (in {part.names[0]})"
+    return dict(sorted(merged.items()))
+
+
+def survey_cube(
+    cube: Cube, region: Region, *, all_pixels: bool, screen: bool, kept: Flags, excluded: Mapping[int, str]
+) -> Survey:
+    """Probe a cube for fill and dead bands, then take the statistics of the valid pixels.
+
+    Screening leaves `kept` bands alone, and `excluded` ones cost no pixel. Without `screen`, only what no arithmetic
+    could use is left out: declared nodata, NaN, infinity and constant bands.
+    """
+    if not screen:
+        cube = replace(cube, quality=None, saturated=None)
+    judged = kept | (cube.bands.good if screen and cube.bands.good is not None else True)
+    flagged = dict.fromkeys(np.flatnonzero(~judged).tolist(), FLAGGED_BAD)
+    judged[list(excluded)] = False
+    if not judged.any():
+        raise BandsiftError(
+            f"{cube.name} flags every band that could be chosen as bad. To use them, pass --no-screen (screen=False)."
+        )
+    pixel_screen, dropped, probe, verdict = _probe(cube, region, judged, kept, screen)
+    dropped |= flagged | dict(excluded)
+    rejected = probe.rejected + verdict.rejected
+    if verdict.limits is None:
+        reasons = ", ".join(f"{count:,} {reason}" for reason, count in rejected.items())
+        raise BandsiftError(f"{cube.name} has no valid pixel ({reasons}). Check its nodata value, and any mask.")
+
+    with np.errstate(over="ignore", invalid="ignore"):
+        centre = verdict.stored[spread(len(verdict.stored), 64)].mean(axis=0, dtype=float)
+    if all_pixels and probe.examined < region.size:
+        precision = np.float32 if _fits_float32(verdict, pixel_screen.judged) else np.float64
+        moments, rejected = read_moments(cube, region, pixel_screen, centre, precision)
+        assert moments is not None  # The probe's valid pixels are among them.
+    else:
+        moments = Moments.of(verdict.stored, centre, verdict.limits)
+
+    spoilt = ~pixel_screen.judged & pixel_screen.suspect(moments.minimum, moments.maximum)
+    moments.mean[spoilt] = np.nan
+    sample = Sample(
+        stored=verdict.stored,
+        bands=cube.bands,
+        band_indices=np.arange(len(cube.bands)),
+        scene=np.zeros(len(verdict.members), np.intp),
+        row=probe.row[verdict.members],
+        column=probe.column[verdict.members],
+    )
+    pixels = PixelCounts(total=region.size, used=int(moments.count), rejected=dict(rejected))
+    weight = pixels.used * pixels.total / pixels.examined
+    statistics = BandStatistics.from_moments(moments, cube.bands, sample.thinned(2 * SAMPLE_PIXELS), weight)
+    for index in np.flatnonzero(spoilt | ~(statistics.minimum < statistics.maximum) | ~_measurable(statistics)):
+        dropped.setdefault(int(index), CONSTANT)
+    live = _without(len(judged), dropped)
+    doubtful = doubtful_bands(statistics, live) if screen and len(live) > 1 else {}
+    not_spectral = f"Most bands of {cube.name} look like noise, so none was dropped for it: the data does not look spectral."
+    return Survey(
+        statistics=statistics,
+        dropped=dict(sorted(dropped.items())),
+        doubtful={index: reason for index, reason in sorted((doubtful or {}).items()) if not kept[index]},
+        notes=(not_spectral,) if doubtful is None else (),
+        pixels=pixels,
+        names=(cube.name,),
+        files=cube.files,
+    )
+
+
+def _probe(
+    cube: Cube, region: Region, judged: Flags, kept: Flags, thorough: bool
+) -> tuple[PixelScreen, dict[int, str], Probe, Verdict]:
+    """Read ever denser lattices until enough pixels are valid, or all have been seen."""
+    screen = declared = PixelScreen.declared(cube, judged, thorough=thorough)
+    dropped: dict[int, str] = {}
+    wanted = float(SAMPLE_PIXELS)
+    while True:
+        probe = read_probe(cube, region, replace(declared, judged=screen.judged, blanks=screen.blanks), wanted)
+        limits = extremes(probe.block.stored) if len(probe.row) else None
+        if limits is not None:
+            known = replace(declared, blanks=screen.blanks)
+            screen, dropped = learn(known, probe.block, limits, kept, thorough=thorough)
+        verdict = screen.judge(probe.block, limits)
+        # Pixels that are faulty without being empty fill the probe too, and its size must stay bounded.
+        enough = len(verdict.members) >= SAMPLE_PIXELS // 2 or len(probe.row) >= 3 * SAMPLE_PIXELS
+        if (enough and len(verdict.members)) or probe.examined >= region.size:
+            return screen, dropped, probe, verdict
+        wanted *= float(np.clip(SAMPLE_PIXELS / max(1, len(verdict.members)), 2, 8))
+
+
+def _fits_float32(verdict: Verdict, judged: Flags) -> bool:
+    """Whether sums of squared deviations neither overflow nor lose digits to underflow."""
+    assert verdict.limits is not None
+    low, high = verdict.limits
+    extent: Floats = high[judged].astype(float) - low[judged].astype(float)
+    return bool(((extent == 0) | ((extent > 1e-10) & (extent < 1e12))).all())
+
+
+def _measurable(statistics: BandStatistics) -> Flags:
+    variance = np.diag(statistics.covariance)
+    measurable: Flags = np.isfinite(variance) & (variance > 0)
+    return measurable

@@ -1,0 +1,23 @@
+from bandsift.io import find_scenes
+
+
+def scenes_among(folder, names):
+    for name in names.split():
+        (folder / name).touch()
+    return [path.name for path in find_scenes(folder)]
+
+
+def test_each_scene_once_and_no_side_files(tmp_path):
+    names = (
+        "a.hdr a.img a.img.aux.xml a_latlon.img a_latlon.img.hdr b b.hdr c.dat c.dat.hdr D.TIF D.TIF.ovr D.hdr "
+        "e.sli e.hdr e.csv EMIT_L2A_RFL_1.nc EMIT_L2A_MASK_1.nc EMIT_L2A_RFLUNCERT_1.nc ._a.tif notes.txt bands.json"
+    )
+    assert scenes_among(tmp_path, names) == ["D.TIF", "EMIT_L2A_RFL_1.nc", "a.hdr", "b.hdr", "c.dat.hdr", "e.hdr"]
+
+
+def test_half_a_pair_is_listed_so_that_it_is_reported(tmp_path):
+    assert scenes_among(tmp_path, "a.hdr b.img") == ["a.hdr", "b.img"]
+
+
+def test_tables_count_where_there_is_no_image(tmp_path):
+    assert scenes_among(tmp_path, "a.csv b.tsv") == ["a.csv", "b.tsv"]

@@ -1,0 +1,39 @@
+import pytest
+
+from bandsift.errors import BandsiftWarning
+from bandsift.io.units import spectral_axis, to_nanometres
+
+
+@pytest.mark.parametrize(
+    ("unit", "centres"),
+    [
+        ("Nanometers", [479, 2200]),
+        (" NM ", [479, 2200]),
+        ("Micrometers", [0.479, 2.2]),
+        ("µm", [0.479, 2.2]),
+        ("microns", [0.479, 2.2]),
+        ("Angstroms", [4790, 22000]),
+        ("m", [4.79e-7, 2.2e-6]),
+        (None, [479, 2200]),
+        ("Unknown", [0.479, 2.2]),
+    ],
+)
+def test_lengths_become_exact_nanometres(unit, centres):
+    assert to_nanometres(centres, unit).tolist() == [479, 2200]
+
+
+@pytest.mark.parametrize(
+    ("unit", "centres"),
+    [("Wavenumber", [900, 1800]), ("GHz", [400, 500]), ("Index", [400, 500]), (None, [1, 2, 3]), ("nm", [0, 0])],
+)
+def test_other_axes_are_never_wavelengths(unit, centres):
+    assert to_nanometres(centres, unit) is None
+
+
+def test_widths_share_the_guessed_unit():
+    assert spectral_axis([0.4, 0.5], [0.01, 0.012])["fwhm"].tolist() == [10, 12]
+
+
+def test_a_doubtful_guess_is_reported():
+    with pytest.warns(BandsiftWarning, match="no unit"):
+        to_nanometres([650, 4000])
