@@ -1,7 +1,7 @@
 """Run one job for each of many scenes, here or on a Dask cluster. The only file that knows Dask."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Generic, TypeVar
@@ -11,6 +11,8 @@ from bandsift.progress import track
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
+
+_PATIENCE = 10  # Seconds to wait for a scheduler to answer.
 
 
 @dataclass(frozen=True)
@@ -23,11 +25,11 @@ class Attempt(Generic[Result]):
 
 
 def run(
-    function: Callable[[Job], Result], jobs: Sequence[Job], scheduler: Any, description: str
+    function: Callable[[Job], Result], jobs: Sequence[Job], client: Any, description: str
 ) -> Iterator[Attempt[Result]]:
-    """Each job's attempt, in the order of the jobs. `scheduler` is None, a Dask address or a Dask client."""
+    """Each job's attempt, in the order of the jobs. Without a `client` they run here."""
     guarded = partial(_attempt, function)
-    attempts = map(guarded, jobs) if scheduler is None else _on_cluster(guarded, jobs, scheduler)
+    attempts = map(guarded, jobs) if client is None else _on_cluster(guarded, jobs, client)
     told: set[str] = set()
     for attempt in track(attempts, description, len(jobs)):
         for notice in attempt.notices:
@@ -45,31 +47,42 @@ def _attempt(function: Callable[[Job], Result], job: Job) -> Attempt[Result]:
             return Attempt(error=str(error) if isinstance(error, BandsiftError) else repr(error))
 
 
-def _on_cluster(
-    function: Callable[[Job], Attempt[Result]], jobs: Sequence[Job], scheduler: Any
-) -> Iterator[Attempt[Result]]:
+@contextmanager
+def connected(scheduler: Any) -> Iterator[Any]:
+    """A client for a Dask address. A client, or None for no cluster, passes through and is left open."""
+    if not isinstance(scheduler, str):
+        yield scheduler
+        return
     try:
         import distributed
     except ImportError as error:
         raise missing_extra("A scheduler", "cluster") from error
+    try:
+        client = distributed.Client(scheduler, timeout=_PATIENCE, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise BandsiftError(
+            f"Could not reach a Dask scheduler at {scheduler}. Check the address, and that it is running."
+        ) from error
+    with client:
+        yield client
 
-    with ExitStack() as stack:
-        client = scheduler
-        if isinstance(scheduler, str):
-            try:
-                client = stack.enter_context(distributed.Client(scheduler, timeout=10, set_as_default=False))
-            except (OSError, ValueError) as error:
-                raise BandsiftError(
-                    f"Could not reach a Dask scheduler at {scheduler}. Check the address, and that it is running."
-                ) from error
-        if not any(client.nthreads().values()):
-            notify("The cluster has no workers yet; waiting for one.")
-        # The scheduler runs a dead worker's jobs again. Taking results in order keeps every sum repeatable.
-        futures = client.map(function, jobs, pure=False)[::-1]
-        stack.callback(client.cancel, futures)
+
+def _on_cluster(
+    function: Callable[[Job], Attempt[Result]], jobs: Sequence[Job], client: Any
+) -> Iterator[Attempt[Result]]:
+    from distributed import KilledWorker
+
+    if not any(client.nthreads().values()):
+        notify("The cluster has no workers yet; waiting for one.")
+    # The scheduler runs a dead worker's jobs again. Taking results in order keeps every sum repeatable.
+    futures = client.map(function, jobs, pure=False)[::-1]
+    try:
         while futures:
             try:
                 yield futures[-1].result()
-            except distributed.KilledWorker:
+            except KilledWorker:
                 yield Attempt(error="Every worker that tried it died. Check the file, and the workers' memory.")
             futures.pop()
+    finally:
+        if futures:
+            client.cancel(futures)

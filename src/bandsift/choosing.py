@@ -42,7 +42,9 @@ class Candidates:
         bands = survey.statistics.bands
         for index in (*options.required(bands), *bands.indices_of(options.keep_band_numbers).tolist()):
             if index in survey.dropped and index not in options.excluded(bands):
-                raise BandsiftError(f"Cannot keep {bands.label(index)}, which is {survey.dropped[index]}. Leave it out.")
+                raise BandsiftError(
+                    f"Cannot keep {bands.label(index)}, which is {survey.dropped[index]}. Leave it out."
+                )
         live = len(bands) - len(survey.dropped)
         if k > live:
             raise _too_few(survey, k, live)
@@ -70,7 +72,9 @@ class Candidates:
     def counts(self) -> range:
         """The numbers of bands that the constraints allow."""
         rules = self.problem.rules
-        return range(max(1, len(rules.required)), len(rules.required) + rules.room(rules.required, len(self.problem)) + 1)
+        return range(
+            max(1, len(rules.required)), len(rules.required) + rules.room(rules.required, len(self.problem)) + 1
+        )
 
     def run(self, name: str, method: Method, k: int) -> Choice:
         """A method's choice, as positions among the candidates."""
@@ -81,7 +85,9 @@ class Candidates:
                 f"Drop that constraint, or use {registry.DEFAULT}."
             )
         if k < len(rules.required):
-            raise BandsiftError(f"{len(rules.required)} bands must be included, but k is {k}. Raise k, or include fewer.")
+            raise BandsiftError(
+                f"{len(rules.required)} bands must be included, but k is {k}. Raise k, or include fewer."
+            )
         if rules and k not in self.counts:
             around = " around those that must be included" if rules.required else ""
             raise BandsiftError(

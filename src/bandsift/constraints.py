@@ -34,7 +34,7 @@ class Constraints:
 
     def ruled_out(self, centres: Floats) -> dict[int, str]:
         """Which of these wavelengths the ranges rule out, and why."""
-        excluded = {}
+        excluded: dict[int, str] = {}
         for low, high in self._excluded_spans():
             inside = np.flatnonzero((centres >= low) & (centres <= high))
             excluded |= dict.fromkeys(inside.tolist(), f"in the excluded range {low:g}-{high:g} nm")
@@ -67,7 +67,9 @@ class Constraints:
             distance, widths = np.abs(_wavelengths(bands) - wanted), bands.widths()
             nearest = int(distance.argmin())
             if widths is None or not distance[nearest] <= widths[nearest]:
-                raise BandsiftError(f"No band lies at {wanted:g} nm; the nearest is {bands.label(nearest)}. Include that.")
+                raise BandsiftError(
+                    f"No band lies at {wanted:g} nm; the nearest is {bands.label(nearest)}. Include that."
+                )
             required.append(nearest)
         return sorted(set(required))
 

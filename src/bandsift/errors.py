@@ -46,4 +46,4 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> BandsiftError:
 
 
 def missing_extra(what: str, extra: str) -> BandsiftError:
-    return BandsiftError(f"{what} needs the {extra!r} extra. In bandsift's checkout, run: pip install \".[{extra}]\"")
+    return BandsiftError(f'{what} needs the {extra!r} extra. In bandsift\'s checkout, run: pip install ".[{extra}]"')

@@ -69,7 +69,9 @@ def read_labels(cube: Cube, labels: Any = None) -> Labels | None:
 def _from_numbers(values: Array, files: tuple[Path, ...]) -> Labels:
     numbers = np.where(np.isfinite(values) & (values > 0), values, 0)
     if (numbers % 1).any():
-        raise BandsiftError("The labels are not whole numbers. Number the classes from 1, with 0 for unlabelled pixels.")
+        raise BandsiftError(
+            "The labels are not whole numbers. Number the classes from 1, with 0 for unlabelled pixels."
+        )
     return Labels(numbers.astype(np.int64), files=files)
 
 

@@ -17,7 +17,13 @@ def tolerances(bands: Bands) -> Floats:
 
 
 def locate(
-    source: Bands, indices: Indices, target: Bands, name: str, *, same_scene: bool = False, tolerance_nm: float | None = None
+    source: Bands,
+    indices: Indices,
+    target: Bands,
+    name: str,
+    *,
+    same_scene: bool = False,
+    tolerance_nm: float | None = None,
 ) -> Indices:
     """The indices in `target`, a scene called `name`, of the bands at `indices` in `source`."""
     if source.wavelengths is None or target.wavelengths is None:
@@ -54,7 +60,7 @@ def _check_positions(source: Bands, target: Bands, name: str, *, quiet: bool) ->
     if len(source) != len(target):
         raise BandsiftError(
             f"{name} has {len(target)} bands and the selection's source had {len(source)}, and {lacking} has no "
-            "wavelengths to match them by. Supply them with --wavelengths (wavelengths=), or select again on this scene."
+            "wavelengths to match them by. Supply them with --wavelengths (wavelengths=), or select again on it."
         )
     if _numbered_differently(source, target):
         raise BandsiftError(
@@ -79,6 +85,6 @@ def difference(reference: Bands, other: Bands) -> str | None:
         return "it was cut from other source bands" if _numbered_differently(reference, other) else None
     if reference.wavelengths is None or other.wavelengths is None:
         return "only one of the two has wavelengths"
-    for index in np.flatnonzero(np.abs(reference.wavelengths - other.wavelengths) >= tolerances(reference)):
+    for index in np.flatnonzero(np.abs(reference.wavelengths - other.wavelengths) >= tolerances(reference)).tolist():
         return f"its {other.label(index)} is not at {reference.wavelengths[index]:g} nm"
     return None

@@ -34,9 +34,7 @@ class Moments:
     maximum: Floats
 
     @classmethod
-    def of(
-        cls, spectra: Array, centre: Floats, limits: tuple[Array, Array], precision: Any = np.float64
-    ) -> "Moments":
+    def of(cls, spectra: Array, centre: Floats, limits: tuple[Array, Array], precision: Any = np.float64) -> "Moments":
         """Moments of (pixels, bands) values whose `extremes` are `limits`.
 
         `centre` is a rough mean: subtracting it first keeps the products accurate when the mean dwarfs the spread.

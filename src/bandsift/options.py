@@ -1,8 +1,9 @@
 """The keywords that say how to open a scene, which of its pixels count and which bands may be chosen."""
 
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, fields, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -12,8 +13,10 @@ from bandsift.cube import Cube
 from bandsift.errors import BandsiftError
 from bandsift.io import Source, open_cube
 from bandsift.region import Window
+from bandsift.scenes import is_path, portable
 
 OPENING = ("variable", "wavelengths", "white", "dark")
+_DATA = (*OPENING, "mask")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -44,30 +47,43 @@ class Options(Constraints):
             raise BandsiftError(f"pixels={self.pixels!r} is not valid. It takes 'sample' or 'all'.")
 
     @classmethod
+    def names(cls) -> tuple[str, ...]:
+        return tuple(field.name for field in fields(cls))
+
+    @classmethod
     def split(cls, keywords: Mapping[str, Any]) -> tuple["Options", dict[str, Any]]:
         """The options among some keywords, and the other keywords. None stands for an option's default."""
-        names = {field.name for field in fields(cls)}
+        names = cls.names()
         given = {key: value for key, value in keywords.items() if key in names and value is not None}
         return cls(**given), {key: value for key, value in keywords.items() if key not in names}
 
     def open(self, source: Source) -> Cube:
         return open_cube(source, **{name: getattr(self, name) for name in OPENING})
 
+    @contextmanager
+    def opened(self, source: Source) -> Iterator[Cube]:
+        """Open a source, and close it afterwards if it was a path. A caller's own Cube stays open."""
+        cube = self.open(source)
+        with cube if is_path(source) else nullcontext():
+            yield cube
+
+    def portable(self) -> "Options":
+        """With paths that mean the same in a worker's process."""
+        return replace(self, **{name: portable(getattr(self, name)) for name in _DATA if name != "variable"})
+
     def changed(self) -> dict[str, Any]:
         """Those that differ from their defaults."""
+        values = ((field, getattr(self, field.name)) for field in fields(self))
         return {
             field.name: value
-            for field in fields(self)
-            if (value := getattr(self, field.name)) is not field.default
-            and not (isinstance(value, str | int | float | tuple) and isinstance(field.default, str | int | float | tuple)
-                     and value == field.default)
+            for field, value in values
+            if not (isinstance(value, str | int | float | tuple | None) and value == field.default)
         }
 
     def to_dict(self) -> dict[str, Any]:
         """A JSON-ready record of those that were changed. Data held in memory is recorded only as such."""
-        data = (*OPENING, "mask")
         return {
-            name: "<in memory>" if name in data and not isinstance(value, str | os.PathLike) else _plain(value)
+            name: "<in memory>" if name in _DATA and not is_path(value) else _plain(value)
             for name, value in self.changed().items()
         }
 

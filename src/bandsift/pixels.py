@@ -67,7 +67,7 @@ class ArrayPixels(Pixels):
         return (window if bands is None else window[..., bands]).astype(self.dtype, copy=False)
 
     def gather(self, rows: Indices, columns: Indices) -> Array:
-        return self._array[np.ix_(rows, columns)].astype(self.dtype, copy=False)
+        return np.asarray(self._array[np.ix_(rows, columns)], self.dtype)
 
 
 class DerivedPixels(Pixels):

@@ -13,13 +13,15 @@ from bandsift.errors import BandsiftError, notify
 from bandsift.outputs import staged
 
 VERSION = 1
+FILTERS_FORMAT = "bandsift-filters"
 MAX_BYTES = 256 << 20  # A thousand bands chosen from ten thousand take less.
+_NULL = np.array(None)
 
 
 def from_arrays(arrays: Mapping[str, Array]) -> dict[str, Any]:
     """Nested lists, with null for what JSON cannot hold."""
     return {
-        name: (array if np.isfinite(array).all() else np.where(np.isfinite(array), array.astype(object), None)).tolist()
+        name: (array if np.isfinite(array).all() else np.where(np.isfinite(array), array, _NULL)).tolist()
         for name, array in arrays.items()
     }
 

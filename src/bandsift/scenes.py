@@ -8,7 +8,7 @@ from typing import Any
 
 from bandsift.cube import Cube
 from bandsift.errors import BandsiftError
-from bandsift.io import Source, find_scenes
+from bandsift.io import Source, find_scenes, formats, partners
 
 
 def is_path(source: Any) -> bool:
@@ -21,24 +21,29 @@ def is_many(source: Source) -> bool:
         return Path(source).is_dir()
     if not isinstance(source, list | tuple):
         return False
-    return not source or any(is_path(item) or isinstance(item, Cube) or len(getattr(item, "shape", ())) > 1 for item in source)
+    return not source or any(
+        is_path(item) or isinstance(item, Cube) or len(getattr(item, "shape", ())) > 1 for item in source
+    )
 
 
-def list_scenes(source: Source) -> list[Any]:
+def list_scenes(source: Any) -> list[Any]:
     """Every scene once: folders are searched, and a header and its data file are one scene."""
     if not is_many(source):
         return [source]
     scenes: dict[Any, Any] = {}
     for item in source if isinstance(source, list | tuple) else [source]:
-        for scene in find_scenes(Path(item)) if is_path(item) and Path(item).is_dir() else [item]:
-            scenes.setdefault(scene_identity(Path(scene)) if is_path(scene) else len(scenes), scene)
+        found: list[Any] = find_scenes(Path(item)) if is_path(item) and Path(item).is_dir() else [item]
+        if not found:
+            raise BandsiftError(f"No scene was found in {item}. Give files, or a folder that holds some.")
+        for scene in found:
+            scenes.setdefault(_data_file(Path(scene)).resolve() if is_path(scene) else len(scenes), scene)
     if not scenes:
-        raise BandsiftError(f"No scene was found in {source}. Give files, or a folder that holds some.")
+        raise BandsiftError("The list of scenes is empty. Give at least one.")
     return list(scenes.values())
 
 
-def scene_identity(path: Path) -> Path:
-    return path.resolve()
+def _data_file(path: Path) -> Path:
+    return next(iter(partners.data_files_of(path)), path) if partners.is_header(path) else path
 
 
 def portable(source: Any) -> Any:
@@ -46,17 +51,34 @@ def portable(source: Any) -> Any:
     return Path(source).absolute() if is_path(source) and Path(source).exists() else source
 
 
-def output_stems(scenes: Sequence[Path]) -> list[str]:
+def output_names(scenes: Sequence[Path], ending: str | None = None) -> list[str]:
     """Each scene's own name, with a mark of its full path wherever two would share one, in any letter case."""
     import hashlib
 
-    stems = [scene.stem if scene.suffix.lower() != ".hdr" else _header_stem(scene) for scene in scenes]
-    uses = Counter(stem.casefold() for stem in stems)
-    return [
-        stem if uses[stem.casefold()] == 1 else f"{stem}-{hashlib.sha256(bytes(scene.resolve())).hexdigest()[:8]}"
+    stems = [_stem(scene) for scene in scenes]
+    uses = Counter(name.casefold() for stem in stems for name in (stem, stem + partners.POSITIONS_TAG))
+    marks = (
+        f"-{hashlib.sha256(bytes(_data_file(scene).resolve())).hexdigest()[:8]}" if uses[stem.casefold()] > 1 else ""
         for scene, stem in zip(scenes, stems, strict=True)
+    )
+    return [
+        stem + mark + (f".{ending.lstrip('.')}" if ending else _own_ending(scene))
+        for scene, stem, mark in zip(scenes, stems, marks, strict=True)
     ]
 
 
-def _header_stem(header: Path) -> str:
-    return header.stem
+def _stem(scene: Path) -> str:
+    """The name without its endings of known formats; any other dot is part of it."""
+    while scene.suffix.lower() in formats.BY_SUFFIX:
+        scene = scene.with_suffix("")
+    return scene.name
+
+
+def _own_ending(scene: Path) -> str:
+    """The scene's own format if it can be written, and otherwise the one that loses least of it."""
+    known = formats.format_to_read(scene)
+    if known is formats.ENVI:
+        return ".hdr"
+    if known.writer:
+        return scene.suffix.lower()
+    return ".nc" if known.has_variables else ".csv" if known is formats.TEXT else ".tif"

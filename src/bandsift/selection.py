@@ -216,7 +216,12 @@ class Selection:
         if stated != (self.indices.tolist(), self.band_numbers.tolist(), wavelengths):
             raise ValueError("its indices, band numbers and wavelengths name different bands")
         shapes = self.restoration.mean.shape, self.restoration.error.shape, self.restoration.matrix.shape
-        if (*shapes, self.adds.shape) != ((count,), (count,), (len(self), count), (len(self),)) or not self.source_names:
+        if (*shapes, self.adds.shape) != (
+            (count,),
+            (count,),
+            (len(self), count),
+            (len(self),),
+        ) or not self.source_names:
             raise ValueError("its lists do not match its number of bands")
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> Path:

@@ -139,7 +139,9 @@ def survey_cube(
         dropped.setdefault(int(index), CONSTANT)
     live = _without(len(judged), dropped)
     doubtful = doubtful_bands(statistics, live) if screen and len(live) > 1 else {}
-    not_spectral = f"Most bands of {cube.name} look like noise, so none was dropped for it: the data does not look spectral."
+    not_spectral = (
+        f"Most bands of {cube.name} look like noise, so none was dropped for it: the data does not look spectral."
+    )
     return Survey(
         statistics=statistics,
         dropped=dict(sorted(dropped.items())),

@@ -13,7 +13,10 @@ def format_table(header: Sequence[str], rows: Sequence[Sequence[str]], *, left: 
     lines = [[printable(cell) for cell in row] for row in (header, *rows)]
     widths = [max(len(line[column]) for line in lines) for column in range(len(header))]
     aligned = (
-        (cell.ljust(widths[column]) if column in left else cell.rjust(widths[column]) for column, cell in enumerate(line))
+        (
+            cell.ljust(widths[column]) if column in left else cell.rjust(widths[column])
+            for column, cell in enumerate(line)
+        )
         for line in lines
     )
     return "\n".join("  ".join(cells).rstrip() for cells in aligned)

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, ClassVar, TypeVar, cast
+from typing import Any, ClassVar, TypeVar
 
 from bandsift.arrays import Array, Floats, Indices
 from bandsift.errors import BandsiftError
@@ -58,7 +58,7 @@ class Choice:
 
 def parameter(default: Value, help: str, *, low: float | None = None, high: float | None = None) -> Value:
     """Declare a method's parameter. `low` and `high` bound a number, inclusively."""
-    return cast(Value, field(default=default, metadata={"help": help, "low": low, "high": high}))
+    return field(default=default, metadata={"help": help, "low": low, "high": high})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,5 +87,7 @@ class Method(ABC):
             if isinstance(value, int | float) and not (
                 (low is None or value >= low) and (high is None or value <= high) and abs(value) < float("inf")
             ):
-                bounds = [f"{word} {bound:g}" for word, bound in (("at least", low), ("at most", high)) if bound is not None]
+                bounds = [
+                    f"{word} {bound:g}" for word, bound in (("at least", low), ("at most", high)) if bound is not None
+                ]
                 raise BandsiftError(f"{name}={value} is out of range. It must be {' and '.join(bounds) or 'finite'}.")

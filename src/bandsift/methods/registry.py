@@ -4,7 +4,7 @@ import importlib
 import numbers
 import types
 import typing
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Literal
 
@@ -100,9 +100,10 @@ def _options(hint: Any) -> tuple[Any, ...]:
     return typing.get_args(hint) if typing.get_origin(hint) is Literal else (hint,)
 
 
-def create(name: str, values: Mapping[str, Any]) -> Method:
+def create(name: str, values: Mapping[str, Any], other_keywords: Sequence[str] = ()) -> Method:
+    """A method with these parameters. `other_keywords` are what else a mistyped one may have meant."""
     declared = parameters(name)
     for key in values:
         if key not in declared:
-            raise unknown(f"{name} parameter", key, declared)
+            raise unknown("keyword" if other_keywords else f"{name} parameter", key, [*declared, *other_keywords])
     return method_class(name)(**{key: declared[key].convert(value) for key, value in values.items()})

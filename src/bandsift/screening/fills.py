@@ -121,7 +121,7 @@ class _End:
         return customary or bool(rest < far and np.mean(column == near) < _RARE)
 
     def _scene_fill(self) -> float:
-        """The edge of a value, or of a tight cluster (numbers that wrapped around), far from all others in the scene."""
+        """The edge of a value, or of a tight cluster (numbers that wrapped around), far from all the others."""
         near, far = self.near[self.bands].min(), self.far[self.bands].max()
         cut = near + 0.01 * (far - near)
         touched = self.near[self.bands] <= cut

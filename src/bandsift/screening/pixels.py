@@ -121,7 +121,8 @@ class PixelScreen:
             limits = extremes(block.stored)
         bands = np.flatnonzero(self.judged & (self.suspect(*limits) | _flagged_bands(block)))
         if len(bands):
-            valid, faulty = _tally({reason: cells.any(axis=1) for reason, cells in self.faults(block, bands).items()})
+            faults = self.faults(block, bands)
+            valid, faulty = _tally({reason: np.asarray(cells.any(axis=1)) for reason, cells in faults.items()})
             if faulty:
                 block, members, rejected = block[valid], members[valid], rejected + faulty
                 limits = extremes(block.stored) if len(members) else None
@@ -142,14 +143,13 @@ def _tally(reasons: dict[str, Flags]) -> tuple[Flags, Counter[str]]:
 def _flagged_bands(block: Block) -> Flags:
     if block.quality is None or block.quality.shape[1] == 1:
         return np.zeros(block.stored.shape[1], bool)
-    flagged: Flags = block.quality.any(axis=0)
-    return flagged
+    return np.asarray(block.quality.any(axis=0))
 
 
 def learn(
     declared: PixelScreen, probe: Block, limits: tuple[Array, Array], kept: Flags, *, thorough: bool
 ) -> tuple[PixelScreen, dict[int, str]]:
-    """Extend a screen by what a probe shows, and name the bands that it gives up on. `kept` bands are never given up."""
+    """Extend a screen by what a probe shows, and name the bands that it gives up on: never `kept` ones."""
     values, (low, high) = probe.stored, limits
     if (declared.judged & declared.suspect(low, high)).any():
         values = values.astype(np.result_type(values.dtype, np.float32))

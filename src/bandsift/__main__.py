@@ -1,0 +1,3 @@
+from bandsift.cli import main
+
+main(prog_name="bandsift")

@@ -1,0 +1,51 @@
+"""The command line: one thin file per command. Results go to stdout; progress and notices go to stderr."""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from bandsift.cli.terminal import speaking
+from bandsift.version import __version__
+
+COMMANDS = (
+    "select",
+    "apply",
+    "info",
+    "report",
+    "curve",
+    "stability",
+    "filters",
+    "evaluate",
+    "compare",
+    "reproduce",
+    "encode",
+    "restore",
+    "methods",
+    "completion",
+)
+
+
+class _Commands(click.Group):
+    """Imports only the command that is run."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return getattr(import_module(f"bandsift.cli.{cmd_name}"), cmd_name) if cmd_name in COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with speaking():
+            return super().invoke(ctx)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(__version__, prog_name="bandsift")
+def main() -> None:
+    """Choose the few hyperspectral bands worth keeping, without labels.
+
+    \b
+    Example:
+      bandsift select indian-pines -k 15 -o bands.json --write small.tif
+    """

@@ -1,0 +1,31 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from bandsift import pipeline
+from bandsift.cli import shared
+from bandsift.cli.terminal import tell
+
+
+@click.command()
+@click.argument("selection", type=shared.PATH)
+@shared.sources
+@click.option("-o", "--output", type=shared.PATH, required=True, help="The file to write; for many scenes, a folder.")
+@click.option("--tolerance-nm", type=float, help="How far a band may lie from a chosen one; by default half its width.")
+@shared.overwrite
+@shared.scheduler
+@shared.writing
+@shared.opening
+def apply(selection: str, sources: tuple[str, ...], **keywords: Any) -> None:
+    """Write the chosen bands of one scene or many.
+
+    SELECTION is a file from `select -o` or `filters -o`. Bands are found by wavelength. The output's ending names its
+    format: .tif, .hdr, .nc, .mat, .npy or .csv. A rerun into a folder skips what is already complete.
+
+    \b
+    Example:
+      bandsift apply bands.json indian-pines -o small.hdr
+    """
+    made = pipeline.apply(selection, shared.one_or_many(sources), **keywords)
+    tell(f"Wrote {made}" if isinstance(made, Path) else made)

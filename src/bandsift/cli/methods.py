@@ -1,0 +1,37 @@
+import click
+
+from bandsift import saved
+from bandsift.cli import shared
+from bandsift.methods import registry
+
+
+@click.command()
+@click.argument("names", metavar="[NAME]...", nargs=-1)
+@shared.as_json
+def methods(names: tuple[str, ...], as_json: bool) -> None:
+    """List the methods and their parameters.
+
+    Set a parameter with `select --method NAME --set key=value`.
+
+    \b
+    Example:
+      bandsift methods fae
+    """
+    listed = {name: registry.parameters(name) for name in names or registry.METHODS}
+    if as_json:
+        record = {
+            name: {
+                "summary": registry.summary(name),
+                "parameters": {
+                    key: {"default": one.default, "accepts": one.accepts, "help": one.help}
+                    for key, one in parameters.items()
+                },
+            }
+            for name, parameters in listed.items()
+        }
+        click.echo(saved.dumps(record), nl=False)
+        return
+    for name, parameters in listed.items():
+        click.echo(f"{name}{' (default)' * (name == registry.DEFAULT)}: {registry.summary(name)}")
+        for one in parameters.values():
+            click.echo(f"    {f'{one.name}={one.default}'.lower():22}  {one.help}")

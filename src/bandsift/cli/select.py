@@ -1,0 +1,83 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from bandsift import pipeline, saved
+from bandsift.cli import shared, values
+from bandsift.cli.terminal import tell
+from bandsift.io import output_files
+from bandsift.options import OPENING
+from bandsift.outputs import check_outputs
+from bandsift.scenes import is_many
+
+_FILE = click.Path(path_type=Path)
+
+
+@click.command()
+@shared.sources
+@click.option("-k", type=int, help="How many bands. Without it, the number is chosen too.")
+@click.option("--max-loss", type=values.SHARE, help="Take the fewest bands that lose at most this much signal: 0.1%.")
+@shared.method
+@click.option("-o", "--output", type=_FILE, help="Save the selection as JSON.")
+@click.option("--write", type=shared.PATH, help="Write the smaller cube; for many scenes, a folder.")
+@click.option("--report", type=_FILE, help="Write the evidence as one HTML page.")
+@shared.as_json
+@click.option("--by-importance", is_flag=True, help="List the bands most important first.")
+@shared.overwrite
+@shared.labels
+@shared.scheduler
+@shared.writing
+@shared.scene
+def select(
+    sources: tuple[str, ...],
+    settings: tuple[tuple[str, str], ...],
+    output: Path | None,
+    write: str | None,
+    report: Path | None,
+    as_json: bool,
+    by_importance: bool,
+    overwrite: bool,
+    ending: str | None,
+    ortho: bool,
+    **keywords: Any,
+) -> None:
+    """Choose the bands worth keeping.
+
+    SOURCE is a cube, a table of spectra, or indian-pines. Several, or a folder, give one selection for all.
+
+    \b
+    Examples:
+      bandsift select indian-pines -k 15 -o bands.json --write small.tif
+      bandsift select indian-pines --range-nm 400-1000 --min-spacing-nm 20
+    """
+    source = shared.one_or_many(sources)
+    outputs = [path for path in (output, report) if path]
+    if write and not (is_many(source) or Path(write).is_dir() or write.endswith("/")):
+        outputs += output_files(write)
+    shared.check_distinct(*outputs)
+    check_outputs(outputs, inputs=map(Path, sources), overwrite=overwrite)
+
+    chosen = pipeline.select(source, **keywords, **shared.parameters_of(keywords["method"], settings))
+    outputs += [saved.model_path(output)] if output and chosen.model else []
+    check_outputs(outputs, inputs=chosen.files, overwrite=overwrite)
+    done, failure = [], None
+    if write:
+        opening = {name: keywords[name] for name in (*OPENING, "scheduler")}
+        try:
+            made = pipeline.apply(chosen, source, write, overwrite=overwrite, ending=ending, ortho=ortho, **opening)
+            done.append(f"Wrote {made}" if isinstance(made, Path) else str(made))
+        except pipeline.PartlyAppliedError as error:
+            failure = error  # The other scenes' outputs are no use without the selection.
+    if output:
+        done.append(f"Wrote {chosen.save(output, overwrite=overwrite)}")
+    if report:
+        from bandsift.report import write_report
+
+        scene = {name: keywords[name] for name in ("labels", "scheduler")}
+        done.append(f"Wrote {write_report(source, report, chosen=chosen, overwrite=overwrite, **scene)}")
+    click.echo(saved.dumps(chosen.to_dict()) if as_json else chosen.describe(by_importance), nl=not as_json)
+    for line in done:
+        tell(line)
+    if failure:
+        raise failure

@@ -1,0 +1,95 @@
+"""Options that several commands share. Each has the name of the Python keyword that it fills."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import click
+
+from bandsift.cli import values
+from bandsift.errors import BandsiftError
+from bandsift.methods import registry
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+PATH = click.Path()
+
+
+def together(*decorators: Callable[[Any], Any]) -> Callable[[Function], Function]:
+    def decorate(function: Function) -> Function:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return decorate
+
+
+def _joined(_: click.Context, __: click.Parameter, lists: Sequence[Sequence[Any]]) -> tuple[Any, ...]:
+    return tuple(item for items in lists for item in items)
+
+
+def listed(*names: str, type: Any, help: str) -> Callable[[Function], Function]:
+    """An option that takes a list. Given twice, it adds to the list rather than replacing it."""
+    return click.option(*names, type=type, multiple=True, callback=_joined, help=help)
+
+
+def one_or_many(sources: Sequence[str]) -> Any:
+    return sources[0] if len(sources) == 1 else list(sources)
+
+
+def parameters_of(method: str, settings: Sequence[tuple[str, str]]) -> dict[str, Any]:
+    """The values of --set, checked against the method before they meet the other keywords."""
+    created = registry.create(method, dict(settings))
+    return {key: getattr(created, key) for key, _ in settings}
+
+
+def check_distinct(*outputs: Any) -> None:
+    places = [path.resolve() for path in outputs if path]
+    for path in places:
+        if places.count(path) > 1:
+            raise BandsiftError(f"Two outputs would both be {path}. Give each its own name.")
+
+
+source = click.argument("source", type=PATH)
+sources = click.argument("sources", metavar="SOURCE...", nargs=-1, required=True, type=PATH)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+overwrite = click.option("--overwrite", is_flag=True, help="Replace an output that exists; never an input.")
+labels = click.option("--labels", type=PATH, help="Classes: a raster, MAT, .npy or .npz file, or a table's column.")
+scheduler = click.option("--scheduler", metavar="ADDRESS", help="Work on many scenes through this Dask scheduler.")
+method = together(
+    click.option(
+        "--method",
+        default=registry.DEFAULT,
+        metavar="NAME",
+        show_default=True,
+        help="See `bandsift methods`.",
+        callback=lambda _, __, name: name.lower(),
+        shell_complete=lambda _, __, start: [name for name in registry.METHODS if name.startswith(start)],
+    ),
+    click.option("--set", "settings", type=values.SETTING, multiple=True, help="A parameter of the method."),
+)
+writing = together(
+    click.option("--ending", metavar="tif|hdr|...", help="The format of many scenes' outputs; by default their own."),
+    click.option("--ortho", is_flag=True, help="Map a swath through its lookup table."),
+)
+opening = together(
+    click.option("--variable", metavar="NAME", help="The array to read from a file that holds several."),
+    click.option("--wavelengths", type=PATH, help="A file of wavelengths, for a source that lacks them."),
+    click.option("--white", type=PATH, help="A lab cube's white reference."),
+    click.option("--dark", type=PATH, help="A lab cube's dark reference."),
+)
+reading = together(
+    click.option("--pixels", type=click.Choice(["sample", "all"]), help="Use a bounded sample (default), or all."),
+    click.option("--mask", type=PATH, help="Use only the pixels where this file is non-zero."),
+    click.option("--window", type=values.WINDOW, help="Use only these rows and columns, from 0: 0:100,50:150."),
+    click.option("--screen/--no-screen", default=True, help="Leave out bad bands and pixels (default)."),
+    listed("--keep-band-numbers", type=values.WHOLE_NUMBERS, help="Bands that screening must leave as candidates."),
+)
+constraints = together(
+    click.option("--range-nm", type=values.SPAN, help="Choose only within these wavelengths: 400-1000."),
+    click.option("--exclude-nm", type=values.SPAN_OR_PRESET, multiple=True, help="Not within these; or `water`."),
+    listed("--exclude-band-numbers", type=values.WHOLE_NUMBERS, help="Never these bands, from 1: 1-5,104."),
+    listed("--include-band-numbers", type=values.WHOLE_NUMBERS, help="Always these bands, from 1."),
+    listed("--include-nm", type=values.NUMBERS, help="Always the bands at these wavelengths: 550,670."),
+    click.option("--min-spacing-nm", type=float, help="The least distance between two chosen bands."),
+)
+scene = together(constraints, reading, opening)
+"""Every field of `Options`."""

@@ -1,0 +1,62 @@
+"""Lists, ranges and shares as people type them."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from bandsift.bands import MAX_BANDS
+
+
+class _Typed(click.ParamType):  # type: ignore[type-arg]
+    def __init__(self, name: str, example: str, parse: Callable[[str], Any]) -> None:
+        self.name, self._example, self._parse = name, example, parse
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        try:
+            return self._parse(value) if isinstance(value, str) else value
+        except ValueError:
+            self.fail(f"{value!r} is not understood. Write it like {self._example}.", param, ctx)
+
+
+def _items(text: str) -> list[str]:
+    items = re.findall(r"[^,;\s\[\]]+", re.sub(r"\s*([-:])\s*", r"\1", text))
+    if not items:
+        raise ValueError
+    return items
+
+
+def _whole_numbers(text: str) -> list[int]:
+    numbers: list[int] = []
+    for item in _items(text):
+        first, last = map(int, item.split("-") if "-" in item else (item, item))
+        if not 0 <= last - first <= MAX_BANDS:
+            raise ValueError
+        numbers += range(first, last + 1)
+    return numbers
+
+
+def _span(text: str) -> tuple[float, float]:
+    low, high = map(float, re.split(r"[-:,]", text))
+    return low, high
+
+
+def _window(text: str) -> tuple[tuple[int, int], tuple[int, int]]:
+    (top, bottom), (left, right) = (map(int, part.split(":")) for part in text.split(","))
+    return (top, bottom), (left, right)
+
+
+def _setting(text: str) -> tuple[str, str]:
+    key, value = text.split("=", 1)
+    return key.strip().replace("-", "_"), value
+
+
+WHOLE_NUMBERS = _Typed("list", "3,7,20-25", _whole_numbers)
+NUMBERS = _Typed("list", "550,670.5", lambda text: [float(item) for item in _items(text)])
+NAMES = _Typed("list", "first,second", lambda text: _items(text.lower()))
+SPAN = _Typed("low-high", "400-900", _span)
+SPAN_OR_PRESET = _Typed("low-high", "1340-1445, or water", lambda text: text.lower() if text.isalpha() else _span(text))
+WINDOW = _Typed("rows,columns", "0:100,50:150", _window)
+SHARE = _Typed("share", "0.001 or 0.1%", lambda text: float(text[:-1]) / 100 if text.endswith("%") else float(text))
+SETTING = _Typed("key=value", "seed=1", _setting)

@@ -1,0 +1,64 @@
+"""The scikit-learn selector."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from bandsift.arrays import Flags
+from bandsift.choosing import check_count
+from bandsift.methods import registry
+from bandsift.pipeline import select
+
+_OWN = ("k", "method", "max_loss")
+
+
+class BandSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
+    """Keep the k best bands of an (n_samples, n_bands) array; without `k`, choose the number too.
+
+    Further keywords are those of `bandsift.select`: its options, such as `wavelengths`, and the method's parameters.
+    Each is a parameter of the estimator, so a grid search can vary it. Only a supervised method sees `y`.
+    After `fit`, `selection_` holds the whole Selection.
+    """
+
+    def __init__(
+        self, k: int | None = None, *, method: str = registry.DEFAULT, max_loss: float | None = None, **keywords: Any
+    ) -> None:
+        self.k = k
+        self.method = method
+        self.max_loss = max_loss
+        self._keywords = keywords
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {**super().get_params(deep), **self._keywords}
+
+    def set_params(self, **params: Any) -> Self:
+        # Which keywords exist depends on the method, which may change later: `fit` checks them.
+        self._keywords = self._keywords | {name: value for name, value in params.items() if name not in _OWN}
+        super().set_params(**{name: value for name, value in params.items() if name in _OWN})
+        return self
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        least = check_count(self.k, self.max_loss) or 1
+        checks = {"ensure_all_finite": False, "ensure_min_samples": 2, "ensure_min_features": least}
+        labels = None
+        if registry.method_class(self.method).supervised:
+            X, y = validate_data(self, X, y, **checks)
+            labels = np.unique(y, return_inverse=True)[1] + 1
+        else:
+            X = validate_data(self, X, **checks)
+        self.selection_ = select(X, self.k, method=self.method, max_loss=self.max_loss, labels=labels, **self._keywords)
+        return self
+
+    def _get_support_mask(self) -> Flags:
+        check_is_fitted(self)
+        return np.isin(np.arange(self.n_features_in_), self.selection_.indices)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.target_tags.required = self.method in registry.METHODS and registry.method_class(self.method).supervised
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
