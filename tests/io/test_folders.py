@@ -8,6 +8,7 @@ def scenes_among(folder, names):
 
 
 def test_each_scene_once_and_no_side_files(tmp_path):
+    (tmp_path / "D.hdr").write_text("ENVI\nfile type = TIFF")
     names = (
         "a.hdr a.img a.img.aux.xml a_latlon.img a_latlon.img.hdr b b.hdr c.dat c.dat.hdr D.TIF D.TIF.ovr D.hdr "
         "e.sli e.hdr e.csv EMIT_L2A_RFL_1.nc EMIT_L2A_MASK_1.nc EMIT_L2A_RFLUNCERT_1.nc ._a.tif notes.txt bands.json"

@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias
 
 from bandsift.arrays import Array
 from bandsift.cube import Cube
-from bandsift.errors import BandsiftError
+from bandsift.errors import BandsiftError, collecting_notices
 from bandsift.io import fields, formats, partners
 from bandsift.io.folders import find_scenes
 from bandsift.outputs import PathLike, check_outputs, staged
@@ -99,6 +100,15 @@ def check_output(
     return files
 
 
+def _old_positions(data: Path) -> list[Path]:
+    """The latitude and longitude files of an earlier output, if that output names them."""
+    sides = partners.positions_files(data)
+    if data.is_file() and sides[0].is_file():
+        with suppress(BandsiftError), collecting_notices(), open_cube(data) as old:
+            return [side for side in sides if side in old.files]
+    return []
+
+
 def write_cube(cube: Cube, path: PathLike, *, overwrite: bool = False, inputs: Iterable[Path] = ()) -> tuple[Path, ...]:
     """Write a cube, whole or not at all, in the format that the name ends in. Returns the files, `path` first."""
     protected = [*cube.files, *inputs]
@@ -108,7 +118,7 @@ def write_cube(cube: Cube, path: PathLike, *, overwrite: bool = False, inputs: I
         cube = replace(cube, metadata={key: value for key, value in cube.metadata.items() if key != fields.DIVISOR})
     # An ENVI output takes over the names of the pair that it replaces.
     main = partners.envi_pair(files[0], is_table=cube.is_table) if known is formats.ENVI else files[:1]
-    stale = [old for old in partners.describing_files(main[0]) if old not in files]
+    stale = [old for old in (*partners.describing_files(main[0]), *_old_positions(main[0])) if old not in files]
     with staged(files, inputs=protected, overwrite=overwrite, stale=stale) as folder:
         formats.module(str(known.writer)).write(cube, *(folder / file.name for file in main))
     return files

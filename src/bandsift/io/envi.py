@@ -109,7 +109,7 @@ def _nodata(header: Mapping[str, str], name: str) -> float | None:
 
 
 def _data_file(header: Path, size: int) -> Path:
-    found = partners.data_files_of(header)
+    found = partners.data_files_of(header) or [p for p in partners.namesakes(header) if p.stat().st_size == size]
     if not found:
         raise BandsiftError(
             f"{header} has no data file beside it. Put {header.stem} or {header.stem}.img (.dat, .raw, .bsq, .bil, "

@@ -8,7 +8,9 @@ from bandsift.errors import BandsiftError
 
 MAX_HEADER_BYTES = 16 << 20  # Room for the names of some 300,000 library spectra.
 MAX_HEADER_KEYS = 20_000
-_LINE_LENGTH = 4000  # GDAL gives up on a line of 10,000 bytes.
+_LINE_BYTES = 9000  # GDAL gives up on a line of 10,000 bytes.
+# It ends at a comma or a space if one is near, and never before a semicolon, which would start a comment.
+_LONG_LINE = re.compile(r"[^\n]{2000}(?:[^\n,]{0,99},|[^\n ]{0,99})[\t ;]*")
 
 # ENVI has no quoting, so what would end a value is percent-encoded, as in a URL.
 _CODE = r"(?:[01][0-9A-F]|2[5C]|3[BD]|7[BD])"
@@ -24,6 +26,11 @@ def is_envi(path: Path) -> bool:
     """Whether a .hdr is ENVI's; ESRI and others use the same ending."""
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         return re.search(r"^\s*ENVI\b", file.read(1000), re.MULTILINE | re.IGNORECASE) is not None
+
+
+def describes_tiff(path: Path) -> bool:
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        return re.search(r"file[ _]type *= *(geo)?tiff?", file.read(1 << 16), re.IGNORECASE) is not None
 
 
 def read_header(path: Path) -> dict[str, str]:
@@ -80,8 +87,8 @@ def items(value: str, count: int | None = None) -> tuple[str, ...]:
 def format_text(words: str, *, braces: bool = False) -> str:
     """A value that every ENVI reader takes as this text and no more."""
     value = _UNSAFE_IN_TEXT.sub(_encode, words).replace("\n", "\n  ")
-    if len(value) > _LINE_LENGTH:
-        value = re.sub(rf"([^\n]{{{_LINE_LENGTH // 2}}}[^\n,]{{0,99}},?;*)", r"\1\n  ", value)
+    if len(value.encode(errors="replace")) > _LINE_BYTES:
+        value = _LONG_LINE.sub("\\g<0>\n  ", value)
     return f"{{{value}}}" if braces or "," in value or "\n" in value else value
 
 

@@ -16,12 +16,12 @@ from bandsift.bands import Bands
 from bandsift.cube import Cube
 from bandsift.errors import BandsiftError
 from bandsift.georeference import ControlPoint, Georeference
-from bandsift.io import partners
-from bandsift.io.envi import header_fields
+from bandsift.io import envi, formats, geotiff_blocks, partners
 from bandsift.io.envi_header import is_envi
-from bandsift.io.gdal_pixels import NO_NETWORK, GdalMask, GdalPixels
+from bandsift.io.gdal_pixels import SAFE_OPTIONS, GdalMask, GdalPixels
 from bandsift.io.gdal_tags import describe
 from bandsift.io.swath_file import with_positions
+from bandsift.pixels import Pixels
 
 # Services and catalogues reach beyond local files. GDAL's ENVI driver would turn a cut file's missing part into zeros.
 _SERVICES = {"WCS", "WMS", "WMTS", "HTTP", "PLMOSAIC", "EEDAI", "DAAS", "NGW", "OGCAPI", "PostGISRaster", "GeoRaster"}
@@ -48,12 +48,11 @@ def _read(path: Path) -> tuple[Cube, str | None]:
                 f"{path} does not hold one stack of bands of one real type. Make one with gdal_translate."
             )
         Bands(count=dataset.count)  # Refuses too many bands before any tag is read.
-        if dataset.driver == "GTiff":
-            _check_is_whole(path, dataset)
+        decoded = GdalPixels(path, dataset)
+        pixels = _whole_pixels(path, decoded, dataset.driver)
         header = partners.header_of(path)
         headers = [header] if header and partners.tiff_of(header) == path and is_envi(header) else []
-        bands, metadata = describe(dataset, header_fields(headers[0]) if headers else {}, str(path))
-        pixels = GdalPixels(path, dataset)
+        bands, metadata = describe(dataset, envi.header_fields(headers[0]) if headers else {}, str(path))
         cube = Cube(
             pixels=pixels,
             bands=bands,
@@ -63,7 +62,7 @@ def _read(path: Path) -> tuple[Cube, str | None]:
             nodata=dataset.nodata,
             georeference=_georeference(dataset),
             metadata=metadata,
-            quality=GdalMask(pixels) if dataset.mask_flag_enums[0] == [MaskFlags.per_dataset] else None,
+            quality=GdalMask(decoded) if dataset.mask_flag_enums[0] == [MaskFlags.per_dataset] else None,
         )
         return cube, dataset.tags(ns="GEOLOCATION").get("X_DATASET")
 
@@ -74,7 +73,7 @@ def _side_files(path: Path, dataset: Any) -> list[Path]:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[Any]:
-    with rasterio.Env(**NO_NETWORK) as gdal, warnings.catch_warnings():
+    with rasterio.Env(**SAFE_OPTIONS) as gdal, warnings.catch_warnings():
         warnings.simplefilter("ignore", NotGeoreferencedWarning)
         drivers = [driver for driver in gdal.drivers() if driver not in _UNUSED_DRIVERS]
         try:
@@ -101,6 +100,7 @@ def _check_sources_are_local(path: Path, depth: int = 0) -> None:
         elements = list(ElementTree.parse(path).iter())
     except (ElementTree.ParseError, LookupError, ValueError) as error:
         raise BandsiftError(f"{path} is not valid XML ({error}). Build it again with gdalbuildvrt.") from error
+    is_raw = any(element.get("subClass") == "VRTRawRasterBand" for element in elements)
     for element in elements:
         if element.tag.lower().endswith(("sourcefilename", "sourcedataset")):
             name = element.text or ""
@@ -111,18 +111,21 @@ def _check_sources_are_local(path: Path, depth: int = 0) -> None:
                     f"{path} refers to {name}, which is not a local image. Download it, or mend the path."
                 )
             _check_sources_are_local(source, depth + 1)
-            if not partners.header_of(source) and not any(e.get("subClass") == "VRTRawRasterBand" for e in elements):
+            if formats.plain_format(source) is formats.ENVI:
+                envi.read(source, None)  # Refuses a cut file.
+            elif not is_raw:
                 with _opened(source):
                     pass
 
 
-def _check_is_whole(path: Path, dataset: Any) -> None:
-    """A cut TIFF opens well, and a sample of its pixels may miss the gap."""
-    rows, columns = dataset.block_shapes[0]
-    last = f"{(dataset.width - 1) // columns}_{(dataset.height - 1) // rows}"
-    items = (dataset.get_tag_item(f"BLOCK_{item}_{last}", "TIFF", dataset.count) for item in ("OFFSET", "SIZE"))
-    if (needed := sum(int(item or 0) for item in items)) > (size := path.stat().st_size):
-        raise BandsiftError(f"{path} is cut short: it has {size} bytes, but needs {needed}. Copy or download it again.")
+def _whole_pixels(path: Path, decoded: GdalPixels, driver: str) -> Pixels:
+    """The fastest way to the values, once it is known that the file is not cut short."""
+    if driver == "GTiff":
+        directory = geotiff_blocks.read_directory(path)
+        return geotiff_blocks.plain_pixels(path, directory, decoded.shape, decoded.dtype) or decoded
+    rows, columns, count = decoded.shape
+    decoded.read(slice(rows - 1, rows), slice(columns - 1, columns), np.array([count - 1]))
+    return decoded
 
 
 def _georeference(dataset: Any) -> Georeference | None:

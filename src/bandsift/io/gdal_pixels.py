@@ -17,10 +17,10 @@ from bandsift.parallel import ordered_map
 from bandsift.pixels import BLOCK_BYTES, DerivedPixels, Pixels
 
 MAX_TILE_BYTES = 128 << 20  # All bands of one tile. A larger one is read in parts, each decoding it again.
-_ROW_RUNS_PER_TASK = 16
 
-NO_NETWORK = {"CPL_VSIL_CURL_ALLOWED_FILENAME": "none", "GDAL_VRT_ENABLE_PYTHON": "NO"}
-_TIFF_OPTIONS = {"GTIFF_DIRECT_IO": "YES", "GDAL_PAM_ENABLED": "NO", "GDAL_DISABLE_READDIR_ON_OPEN": "TRUE"}
+# Left to itself, GDAL follows URLs, and reads a cut raw file's missing part as zeros.
+SAFE_OPTIONS = {"CPL_VSIL_CURL_ALLOWED_FILENAME": "none", "GDAL_VRT_ENABLE_PYTHON": "NO", "GDAL_ONE_BIG_READ": "NO"}
+_TIFF_OPTIONS = {"GDAL_DISABLE_READDIR_ON_OPEN": "TRUE"}
 
 
 class _Values(rasterio.DatasetReader):  # type: ignore[misc]
@@ -41,17 +41,18 @@ class _Values(rasterio.DatasetReader):  # type: ignore[misc]
 class GdalPixels(Pixels):
     """Opens the file for each block: threads then share nothing, and GDAL's cache never outgrows one block."""
 
+    chunk: tuple[int, int]
+
     def __init__(self, path: Path, dataset: Any) -> None:
         self._path, self._driver = path.absolute(), dataset.driver
         self.shape, self.dtype = (dataset.height, dataset.width, dataset.count), np.dtype(dataset.dtypes[0])
         self._by_pixel = dataset.interleaving == Interleaving.pixel
-        if self._driver != "GTiff" or dataset.compression is not None:
-            rows, columns = map(min, dataset.block_shapes[0], self.shape)
-            self.chunk = (max(1, min(rows, MAX_TILE_BYTES // (columns * self.shape[2] * self.dtype.itemsize))), columns)
+        rows, columns = map(min, dataset.block_shapes[0], self.shape)
+        self.chunk = (max(1, min(rows, MAX_TILE_BYTES // (columns * self.shape[2] * self.dtype.itemsize))), columns)
 
     @contextmanager
     def opened(self) -> Iterator[Any]:
-        options = NO_NETWORK | (_TIFF_OPTIONS if self._driver == "GTiff" else {})
+        options = SAFE_OPTIONS | (_TIFF_OPTIONS if self._driver == "GTiff" else {})
         try:
             with rasterio.Env(**options), _Values(str(self._path), driver=self._driver) as dataset:
                 yield dataset
@@ -84,28 +85,26 @@ class GdalPixels(Pixels):
 
     def gather(self, rows: Indices, columns: Indices) -> Array:
         found = np.empty((len(rows), len(columns), self.shape[2]), self.dtype)
-        tile_rows = self.chunk[0] if self.chunk else 1
 
-        def fill(parts: list[tuple[slice, slice]]) -> None:
+        def fill(part: tuple[slice, slice]) -> None:
+            down, across = part
+            ys, xs = rows[down] - rows[down.start], columns[across] - columns[across.start]
+            block = self._empty(ys[-1] + 1, xs[-1] + 1, self.shape[2])
             with self.opened() as dataset:
-                for down, across in parts:
-                    ys, xs = rows[down] - rows[down.start], columns[across] - columns[across.start]
-                    block = self._empty(ys[-1] + 1, xs[-1] + 1, self.shape[2])
-                    self._fetch(dataset, int(rows[down.start]), int(columns[across.start]), block)
-                    found[down, across] = block[ys[:, None], xs]
+                self._fetch(dataset, int(rows[down.start]), int(columns[across.start]), block)
+            found[down, across] = block[ys[:, None], xs]
 
         parts = []
         for down, across in _parts(self, rows, columns):  # Strips or tiles between runs of rows are skipped.
-            edges = [down.start, *(np.flatnonzero(np.diff(rows[down] // tile_rows) > 1) + down.start + 1), down.stop]
-            parts += [(slice(top, bottom), across) for top, bottom in pairwise(edges)]
-        step = 1 if self.chunk else _ROW_RUNS_PER_TASK  # Direct reads leave nothing in GDAL's cache.
-        for _ in ordered_map(fill, [parts[first : first + step] for first in range(0, len(parts), step)]):
+            gaps = np.flatnonzero(np.diff(rows[down] // self.chunk[0]) > 1) + down.start + 1
+            parts += [(slice(top, bottom), across) for top, bottom in pairwise([down.start, *gaps, down.stop])]
+        for _ in ordered_map(fill, parts):
             pass
         return found
 
 
 class GdalMask(DerivedPixels):
-    """1 where the file's own mask or alpha band says that there is no data."""
+    """1 where the file's own mask says that there is no data."""
 
     source: GdalPixels
 

@@ -10,6 +10,7 @@ from bandsift.cube import Cube
 from bandsift.errors import BandsiftError
 from bandsift.io.raw import INTERLEAVES, RawPixels, write_raw
 from bandsift.io.writing import report_losses
+from bandsift.pixels import BLOCK_BYTES
 
 
 def read(path: Path, variable: str | None) -> Cube:
@@ -28,9 +29,13 @@ def read(path: Path, variable: str | None) -> Cube:
         )
     is_table = len(shape) == 2
     grid = (shape[0], 1 if is_table else shape[1], shape[-1])
+    bands = Bands(count=shape[-1])
+    pixels = RawPixels(path, grid, dtype, (2, 1, 0) if fortran_order else INTERLEAVES["bip"], offset)
+    if fortran_order:  # Windows run down the columns, as the values do.
+        pixels.chunk = (min(shape[0], BLOCK_BYTES // (len(bands) * dtype.itemsize)), 1)
     return Cube(
-        bands=Bands(count=shape[-1]),
-        pixels=RawPixels(path, grid, dtype, (2, 1, 0) if fortran_order else INTERLEAVES["bip"], offset),
+        bands=bands,
+        pixels=pixels,
         name=path.name,
         format="NumPy",
         files=(path,),

@@ -1,9 +1,11 @@
 """Files that belong together: a header and its data, and the side files of an image."""
 
+import glob
 from collections.abc import Iterable
 from pathlib import Path
 
 from bandsift.errors import BandsiftError
+from bandsift.io.envi_header import describes_tiff
 
 DATA_SUFFIXES = (".img", ".dat", ".raw", ".bsq", ".bil", ".bip", ".sli", ".hyspex", ".bin", ".cube", ".envi")
 TIFF_SUFFIXES = (".tif", ".tiff")
@@ -37,9 +39,17 @@ def data_files_of(header: Path) -> list[Path]:
     return existing(stem, [""]) + [path for path in existing(stem, DATA_SUFFIXES) if not existing(path, [".hdr"])]
 
 
+def namesakes(header: Path) -> list[Path]:
+    """Every other file that a header would be found from, whatever its ending."""
+    found = sorted(header.parent.glob(f"{glob.escape(header.stem)}.*"))
+    return [path for path in found if path.is_file() and not is_header(path) and header_of(path) == header]
+
+
 def tiff_of(header: Path) -> Path | None:
     """The TIFF that a header with no raw data describes."""
-    found = data_files_of(header) or existing(header.with_suffix(""), TIFF_SUFFIXES)
+    found = data_files_of(header)
+    if not found and describes_tiff(header):
+        found = existing(header.with_suffix(""), TIFF_SUFFIXES)
     return found[0] if found and found[0].suffix.lower() in TIFF_SUFFIXES else None
 
 
@@ -56,7 +66,8 @@ def envi_pair(path: Path, *, is_table: bool = False) -> tuple[Path, Path]:
 
 def check_header_is_free(data: Path, header: Path) -> None:
     """Refuse a header that another data file relies on, or would be mistaken for."""
-    others = [other for other in data_files_of(header) if not (data.exists() and other.samefile(data))]
+    described = data_files_of(header) or (namesakes(header) if header.exists() else [])
+    others = [other for other in described if not (data.exists() and other.samefile(data))]
     if others:
         raise BandsiftError(
             f"{data} needs the header {header.name}, which would belong to {others[0].name} too. Choose another name."

@@ -4,8 +4,10 @@ Reads go into buffers of a bounded size, since the pages of a lasting memory map
 """
 
 import math
+import os
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from io import FileIO
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -23,6 +25,8 @@ Axes = tuple[int, int, int]
 INTERLEAVES: dict[str, Axes] = {"bsq": (2, 0, 1), "bil": (0, 2, 1), "bip": (0, 1, 2)}
 
 _BATCH_BYTES = 1 << 20  # Stays in the processor's cache between the read and the picking.
+_GAP_BYTES = 16 << 10  # Reading through a gap this small is faster than making a second request.
+_ADVICE_BYTES = 128 << 10  # Linux cuts longer advice down to the disk's read-ahead size.
 
 
 class RawPixels(Pixels):
@@ -31,6 +35,7 @@ class RawPixels(Pixels):
     def __init__(self, path: Path, shape: tuple[int, int, int], dtype: np.dtype[Any], axes: Axes, offset: int) -> None:
         self.shape, self.dtype = shape, dtype.newbyteorder("=")
         self._path, self._axes, self._offset, self._swapped = path.absolute(), axes, offset, not dtype.isnative
+        self._line_length = shape[axes[2]]
         needed, size = offset + math.prod(shape) * dtype.itemsize, path.stat().st_size
         self.surplus_bytes = size - needed
         if size < needed:
@@ -50,32 +55,41 @@ class RawPixels(Pixels):
         planes, lines, places = (np.asarray(wanted[axis], np.int64) for axis in self._axes)
         found = np.empty((len(planes), len(lines), len(places)), self.dtype)
         if found.size:
-            starts = (planes[:, None] * self.shape[self._axes[1]] + lines).ravel() * self.shape[self._axes[2]]
             with self._opened() as file:
-                self._fill(file, starts, places, found.reshape(-1, len(places)))
+                self._collect(file, planes[:, None], lines, places, found.reshape(-1, len(places)))
         if self._swapped:
             found.byteswap(inplace=True)
         return found.transpose(np.argsort(self._axes))
 
+    def _collect(self, file: FileIO, planes: Indices, lines: Indices, places: Indices, found: Array) -> None:
+        """Find each line of each plane in the file, and fill a row of `found` from it."""
+        numbers = planes * self.shape[self._axes[1]] + lines
+        self._fill(file, numbers.ravel() * (self._line_length * self.dtype.itemsize) + self._offset, places, found)
+
     def _fill(self, file: FileIO, starts: Indices, places: Indices, found: Array) -> None:
-        length = self.shape[self._axes[2]]
+        """Fill each row of `found` with the values at `places` in the line that starts at that byte."""
+        length, size = self._line_length, self.dtype.itemsize
+        first, last = int(places.min()), int(places.max())
+        if (length - (last - first)) * size > _GAP_BYTES:
+            starts, places, length = starts + first * size, places - first, last - first + 1
+        _announce(file, starts, length * size)
         if len(places) == length and (np.diff(places) == 1).all():
             self._read_lines(file, starts, found)
             return
-        step = max(1, _BATCH_BYTES // (length * self.dtype.itemsize))
+        step = max(1, _BATCH_BYTES // (length * size))
         scratch = np.empty((min(step, len(starts)), length), self.dtype)
-        for first in range(0, len(starts), step):
-            batch = starts[first : first + step]
+        for top in range(0, len(starts), step):
+            batch = starts[top : top + step]
             self._read_lines(file, batch, scratch[: len(batch)])
-            np.take(scratch[: len(batch)], places, axis=1, out=found[first : first + step], mode="wrap")
+            np.take(scratch[: len(batch)], places, axis=1, out=found[top : top + step], mode="wrap")
 
     def _read_lines(self, file: FileIO, starts: Indices, into: Array) -> None:
         """Fill each row of `into` from its start, with one read for lines that follow each other in the file."""
-        firsts = np.concatenate([[0], np.flatnonzero(np.diff(starts) != into.shape[1]) + 1])
-        edges = (np.append(firsts, len(starts)) * into.strides[0]).tolist()
+        line_bytes = into[0].nbytes
+        firsts = np.concatenate([[0], np.flatnonzero(np.diff(starts) != line_bytes) + 1])
+        edges = (np.append(firsts, len(starts)) * line_bytes).tolist()
         buffer = into.data.cast("B")
-        offsets = (starts[firsts] * into.itemsize + self._offset).tolist()
-        for offset, begin, end in zip(offsets, edges, edges[1:], strict=False):
+        for offset, begin, end in zip(starts[firsts].tolist(), edges, edges[1:], strict=False):
             file.seek(offset)
             while begin < end:
                 if not (count := file.readinto(buffer[begin:end])):
@@ -90,6 +104,22 @@ class RawPixels(Pixels):
                 yield file
         except OSError as error:
             raise BandsiftError(f"Could not read {self._path}: {error.strerror}. Check the file.") from error
+
+
+def _announce(file: FileIO, starts: Indices, line_bytes: int) -> None:
+    """Tell the system of scattered lines that it has not cached, so that the disk fetches them all at once."""
+    if sys.platform != "linux" or abs(starts[-1] - starts[0]) < len(starts) * line_bytes:
+        return
+    with suppress(OSError):  # Raised for a byte that is not cached, and by file systems that cannot tell.
+        for start in starts[[len(starts) // 2, -1]].tolist():
+            os.preadv(file.fileno(), [bytearray(1)], start + line_bytes - 1, os.RWF_NOWAIT)
+        return
+    starts = np.sort(starts)
+    gaps = np.flatnonzero(np.diff(starts) > line_bytes + _GAP_BYTES)
+    begins, ends = starts[np.append(0, gaps + 1)], starts[np.append(gaps, -1)] + line_bytes
+    for begin, end in zip(begins.tolist(), ends.tolist(), strict=True):
+        for part in range(begin, end, _ADVICE_BYTES):
+            os.posix_fadvise(file.fileno(), part, min(end - part, _ADVICE_BYTES), os.POSIX_FADV_WILLNEED)
 
 
 def write_raw(cube: Cube, file: BinaryIO, interleave: str, dtype: np.dtype[Any]) -> None:

@@ -1,12 +1,17 @@
 """What every writer shares."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
+
+import numpy as np
 
 from bandsift.arrays import Array
 from bandsift.cube import Cube
 from bandsift.errors import notify
 from bandsift.parallel import ordered_map
+from bandsift.pixels import BLOCK_BYTES, Pixels
 from bandsift.progress import track
+
+MAX_SHELF_BYTES = 80 << 20  # A larger row of tiles is read in parts, each decoding it again.
 
 
 def row_blocks(cube: Cube, prepare: Callable[[Array], Array] | None = None) -> Iterator[tuple[slice, Array]]:
@@ -14,13 +19,38 @@ def row_blocks(cube: Cube, prepare: Callable[[Array], Array] | None = None) -> I
 
     `prepare` runs on the reading threads: it is the place to transpose or convert.
     """
+    pixels, task = cube.pixels, f"Writing {cube.name}"
 
-    def read(window: tuple[slice, slice]) -> tuple[slice, Array]:
-        block = cube.pixels.read(*window)
-        return window[0], prepare(block) if prepare else block
+    def prepared(rows: slice, block: Array) -> tuple[slice, Array]:
+        return rows, prepare(block) if prepare else block
 
-    windows = list(cube.pixels.windows(whole_rows=True))
-    return track(ordered_map(read, windows), f"Writing {cube.name}", len(windows))
+    windows = list(pixels.windows(whole_rows=True))
+    row_bytes = pixels.shape[1] * pixels.shape[2] * pixels.dtype.itemsize
+    if windows[0][0].stop * row_bytes <= max(2 * BLOCK_BYTES, row_bytes):
+        blocks = ordered_map(lambda window: prepared(window[0], pixels.read(*window)), windows)
+        yield from track(blocks, task, len(windows))
+        return
+    # A row of tiles, or shelf, is too large for each thread to hold one, so the threads fill one together.
+    shelves = [part for rows, _ in windows for part in _split(rows, MAX_SHELF_BYTES // row_bytes)]
+    stretches = [across for down, across in pixels.windows() if down.start == 0]
+    shelf = np.empty((pixels.shape[2], shelves[0].stop, pixels.shape[1]), pixels.dtype).transpose(1, 2, 0)
+    for rows in track(shelves, task, len(shelves)):
+        _fill_shelf(shelf, pixels, rows, stretches)
+        for part in _split(rows, BLOCK_BYTES // row_bytes):
+            yield prepared(part, shelf[part.start - rows.start : part.stop - rows.start].copy("K"))
+
+
+def _split(rows: slice, most: int) -> list[slice]:
+    step = max(1, most)
+    return [slice(top, min(top + step, rows.stop)) for top in range(rows.start, rows.stop, step)]
+
+
+def _fill_shelf(shelf: Array, pixels: Pixels, rows: slice, stretches: Sequence[slice]) -> None:
+    def fill(across: slice) -> None:
+        shelf[: rows.stop - rows.start, across] = pixels.read(rows, across)
+
+    for _ in ordered_map(fill, stretches):
+        pass
 
 
 def report_losses(cube: Cube, format_name: str, kept: Collection[str] = ()) -> None:
