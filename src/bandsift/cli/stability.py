@@ -1,0 +1,43 @@
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+from bandsift import saved, trust
+from bandsift.cli import shared
+from bandsift.selection import Selection
+from bandsift.trust.assess import RESAMPLES
+
+
+@click.command()
+@shared.sources
+@click.option("-k", type=int, help="How many bands. Without it, the number is chosen too.")
+@click.option("--selection", type=shared.PATH, help="Judge this saved selection, with its method and options.")
+@click.option("--resamples", type=int, default=RESAMPLES, show_default=True, help="How many halves to choose from.")
+@shared.method
+@shared.as_json
+@shared.labels
+@shared.scheduler
+@shared.scene
+def stability(
+    sources: tuple[str, ...],
+    selection: str | None,
+    method: str,
+    settings: tuple[tuple[str, str], ...],
+    as_json: bool,
+    **keywords: Any,
+) -> None:
+    """Show how firm a choice is, and which neighbours would do.
+
+    The bands are chosen again from random halves of the scene.
+
+    \b
+    Example:
+      bandsift stability indian-pines -k 10
+    """
+    chosen = Selection.load(selection) if selection else None
+    if chosen and click.get_current_context().get_parameter_source("method") is ParameterSource.DEFAULT:
+        method = chosen.method
+    keywords |= shared.parameters_of(method, settings)
+    found = trust.stability(shared.one_or_many(sources), chosen=chosen, method=method, **keywords)
+    click.echo(saved.dumps(found.to_dict()) if as_json else found, nl=not as_json)

@@ -1,0 +1,143 @@
+"""Choose again on halves of a scene, and set that beside the choice from all of it."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from bandsift.arrays import Indices
+from bandsift.choosing import Candidates, check_count, choose
+from bandsift.errors import BandsiftError, notify
+from bandsift.io import Source
+from bandsift.matching import difference
+from bandsift.methods import registry
+from bandsift.methods.base import Method, Problem, Training
+from bandsift.options import Options
+from bandsift.outputs import PathLike
+from bandsift.pipeline import prepare
+from bandsift.progress import track
+from bandsift.selection import Selection
+from bandsift.statistics import BandStatistics
+from bandsift.text import counted
+from bandsift.trust.halves import blocks_of, halves
+from bandsift.trust.neighbours import reach_of, regions_of, stand_ins
+from bandsift.trust.result import SpectralRegion, Stability
+
+RESAMPLES = 30
+MAX_RESAMPLES = 10_000
+FEWEST_PIXELS = 8
+
+
+def stability(
+    source: Source,
+    k: int | None = None,
+    *,
+    chosen: Selection | PathLike | None = None,
+    method: str | None = None,
+    resamples: int = RESAMPLES,
+    labels: Any = None,
+    scheduler: Any = None,
+    **keywords: Any,
+) -> Stability:
+    """How often each spectral region is chosen from random halves of a scene, and which neighbours serve as well.
+
+    It judges the choice that `select` makes with the same arguments, or else `chosen`: a Selection or its file, whose
+    method, parameters and options then hold unless they are given again.
+    """
+    k = check_count(k)
+    if not (isinstance(resamples, int | np.integer) and 2 <= resamples <= MAX_RESAMPLES):
+        raise BandsiftError(f"resamples is {resamples!r}. Give a whole number from 2 to {MAX_RESAMPLES:,}.")
+    if chosen is not None:
+        chosen = chosen if isinstance(chosen, Selection) else Selection.load(chosen)
+        if k not in (None, len(chosen)):
+            raise BandsiftError(f"k is {k}, but the selection has {counted(len(chosen), 'band')}. Leave k out.")
+        method = method or chosen.method
+        keywords = _inherited(chosen, method, keywords)
+    name = method or registry.DEFAULT
+    options, parameters = Options.split(keywords)
+    chooser = registry.create(name, parameters, other_keywords=Options.names())
+    found, training = prepare(source, name, chooser, options, labels, scheduler)
+    if chosen is None:
+        chosen = choose(found, k, name, chooser, options, training=training)
+    elif cause := difference(chosen.source, found.statistics.bands):
+        raise BandsiftError(f"The selection was not made from {found.names[0]}: {cause}. Give the scene it came from.")
+    candidates = Candidates.of(found, options, len(chosen), training)
+    for note in candidates.notes:
+        notify(note)
+    return stability_of(candidates, chosen.indices, name, chooser, resamples)
+
+
+def stability_of(
+    candidates: Candidates, indices: Indices, name: str, method: Method, resamples: int = RESAMPLES
+) -> Stability:
+    """The stability of the bands at these indices of the input, from a scene that has already been read."""
+    problem, bands, indices = candidates.problem, candidates.survey.statistics.bands, np.sort(indices)
+    for index in sorted(set(indices.tolist()) & candidates.screened.keys()):
+        raise BandsiftError(
+            f"The selection holds {bands.label(index)}, which here is {candidates.screened[index]}. "
+            "Use the scene and the options that it was made with."
+        )
+    if len(problem.statistics.sample) < FEWEST_PIXELS:
+        raise BandsiftError(
+            f"{counted(len(problem.statistics.sample), 'pixel')} cannot be resampled. Give at least {FEWEST_PIXELS}."
+        )
+    blocks = blocks_of(problem.statistics.sample)
+    drawn = track(halves(problem, blocks, resamples), "Resampling", resamples)
+    choices = [_choose_again(candidates, *half, name, method, len(indices)) for half in drawn]
+    resampled = np.array([choice for choice in choices if choice is not None])
+    if len(resampled) < resamples:
+        cause = f"In {resamples - len(resampled)} of {resamples} halves of the data, too few bands vary to choose from"
+        if len(resampled) < 2:
+            raise BandsiftError(f"{cause}. Lower k, or give more pixels.")
+        notify(f"{cause}; those halves are not counted.")
+
+    positions = (np.arange(len(bands), dtype=float) if bands.wavelengths is None else bands.wavelengths)[
+        candidates.indices
+    ]
+    places, reach = np.searchsorted(candidates.indices, indices), reach_of(positions)
+    others = stand_ins(problem, places, positions, reach)
+    runs = [candidates.indices[run] for run in regions_of(places, others, positions, reach)]
+    return Stability(
+        indices=indices,
+        alternatives=tuple(candidates.indices[members] for members in others),
+        regions=tuple(
+            SpectralRegion(indices=run, share=float(np.isin(resampled, run).any(axis=1).mean())) for run in runs
+        ),
+        resampled=resampled,
+        blocks=len(blocks),
+        source=bands,
+        method=name,
+    )
+
+
+def _choose_again(
+    whole: Candidates, statistics: BandStatistics, training: Training | None, name: str, method: Method, k: int
+) -> Indices | None:
+    """The choice from one half, without the bands that are constant there; None if it cannot do without them."""
+    varying = np.flatnonzero(statistics.minimum < statistics.maximum)
+    if len(varying) < k or not np.isin(whole.problem.rules.required, varying).all():
+        return None
+    indices = whole.indices[varying]
+    problem = Problem(
+        statistics=statistics.take(varying),
+        rules=whole.options.rules(whole.survey.statistics.bands, indices),
+        training=training and Training(training.spectra[:, varying], training.classes),
+    )
+    half = replace(whole, indices=indices, problem=problem)
+    if len(varying) < len(whole.indices) and k not in half.counts:
+        return None
+    return np.sort(indices[half.run(name, method, k).indices])
+
+
+def _inherited(chosen: Selection, method: str, keywords: Mapping[str, Any]) -> dict[str, Any]:
+    """The keywords that a selection was made with, under those that were given anew."""
+    options, parameters = Options.split(keywords)
+    recorded = {**chosen.options, **(chosen.parameters if method == chosen.method else {})}
+    if isinstance(recorded.get("wavelengths"), str):
+        recorded["wavelengths"] = chosen.source.wavelengths
+    merged = recorded | options.changed() | parameters
+    for name, value in merged.items():
+        if isinstance(value, str) and value == "<in memory>":
+            raise BandsiftError(f"The selection was made with {name}= from memory, which is not saved. Give it again.")
+    return merged

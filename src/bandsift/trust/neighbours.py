@@ -1,0 +1,60 @@
+"""Which neighbours could stand in for a chosen band, and the spectral regions that follow from that."""
+
+import numpy as np
+
+from bandsift.arrays import Floats, Indices
+from bandsift.methods.base import Problem
+
+SLACK = 0.05
+"""A stand-in may cost this share of what the selection loses, or of what the band adds if that is less."""
+_REACHES = 64  # In the whole spectrum: 33 nm from 400 to 2500.
+
+
+def reach_of(positions: Floats) -> float:
+    """How far apart two bands may lie and still be neighbours."""
+    steps = np.diff(np.unique(positions))
+    return max(float(steps.sum()) / _REACHES, 1.5 * float(np.median(steps))) if len(steps) else 1.0
+
+
+def stand_ins(problem: Problem, chosen: Indices, positions: Floats, reach: float) -> list[Indices]:
+    """For each chosen band, the neighbours that could replace it alone, at little cost and within the rules."""
+    objective, rules = problem.signal.objective, problem.rules
+    value = objective.value(chosen)
+    lost = problem.signal.total - value
+    gains, clashes = objective.swap_gains(chosen), rules.clashes(chosen, len(problem))
+    gains[clashes.sum(axis=0) > clashes] = -np.inf
+    gains[np.isin(chosen, rules.required)] = gains[:, chosen] = -np.inf
+    found = []
+    for place, band in enumerate(chosen):
+        adds = value - objective.value(np.delete(chosen, place))
+        good = gains[place] >= -SLACK * min(adds, lost) - objective.tolerance
+        good[band] = True
+        members = np.flatnonzero(good)
+        members = members[np.argsort(positions[members], kind="stable")]
+        runs = np.cumsum(np.diff(positions[members], prepend=-np.inf) > reach)
+        found.append(np.sort(members[(runs == runs[members == band]) & (members != band)]))
+    return found
+
+
+def regions_of(chosen: Indices, others: list[Indices], positions: Floats, reach: float) -> list[Indices]:
+    """All bands, in runs along the spectrum: one around each chosen band and its stand-ins, and the rest cut evenly."""
+    distance = np.abs(positions[chosen, None] - positions)
+    for place, band in enumerate(chosen):
+        ends = np.r_[positions[others[place]], positions[band] - reach, positions[band] + reach]
+        # A region stops at the next chosen band, so that it is one run.
+        low = max(ends.min(), positions[chosen][positions[chosen] < positions[band]].max(initial=-np.inf))
+        high = min(ends.max(), positions[chosen][positions[chosen] > positions[band]].min(initial=np.inf))
+        distance[place, (positions < low) | (positions > high)] = np.inf
+    owner = np.where(np.isfinite(distance).any(axis=0), distance.argmin(axis=0), -1)
+    runs: list[list[int]] = []
+    for band in np.argsort(positions, kind="stable").tolist():
+        first = runs[-1][0] if runs else band
+        if (
+            runs
+            and owner[band] == owner[first]
+            and (owner[band] >= 0 or positions[band] - positions[first] <= 2 * reach)
+        ):
+            runs[-1].append(band)
+        else:
+            runs.append([band])
+    return [np.sort(run) for run in runs]
