@@ -17,3 +17,23 @@ def shared():
     if not folder.is_dir():
         pytest.skip("the real sample files are absent")
     return folder
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """Run the command line in `tmp_path`. With `fails`, return the one message that it must give."""
+    from click.testing import CliRunner
+
+    from bandsift.cli import main
+
+    monkeypatch.chdir(tmp_path)
+
+    def invoke(*arguments, fails=False):
+        result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False, prog_name="bandsift")
+        assert bool(result.exit_code) == fails, result.output
+        if not fails:
+            return result
+        assert result.stderr.count("Error:") == 1
+        return result.stderr.partition("Error:")[2].strip()
+
+    return invoke
