@@ -1,0 +1,81 @@
+"""MCFS: multi-cluster feature selection."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+from scipy.sparse.linalg import LinearOperator, eigsh
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import lars_path_gram
+
+from bandsift.arrays import Floats
+from bandsift.methods.base import Choice, Method, Problem, parameter
+from bandsift.methods.pixel_graph import GRAPH_PIXELS, MOST_GRAPH_PIXELS, PixelGraph, unit_spectra
+from bandsift.methods.ranking import highest
+
+_WEAKEST_EDGE = 1e-6  # A far outlier would otherwise have no degree to divide by.
+_LANCZOS_VECTORS = 40
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mcfs(Method):
+    """The bands that best predict the spectral embedding of a graph of neighbouring pixels.
+
+    D. Cai, C. Zhang and X. He, "Unsupervised Feature Selection for Multi-Cluster Data", KDD, 2010.
+    """
+
+    clusters: int = parameter(5, "Eigenvectors of the graph.", low=1, high=100)
+    neighbours: int = parameter(5, "Neighbours of each pixel.", low=1, high=50)
+    graph_pixels: int = parameter(GRAPH_PIXELS, "Most pixels in the graph.", low=2, high=MOST_GRAPH_PIXELS)
+
+    def choose(self, problem: Problem, k: int) -> Choice:
+        spectra = unit_spectra(problem.statistics, self.graph_pixels)
+        pixels, largest = len(spectra), np.zeros(len(problem))
+        if spectra.any():
+            spectra /= spectra.std()  # The solver's thresholds are absolute.
+            embedding = _embedding(_affinity(PixelGraph.of(spectra, self.neighbours)), min(self.clusters, pixels - 1))
+            gram = spectra.T @ spectra
+            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # It skips collinear bands.
+                for products in embedding.T @ spectra:
+                    fit = lars_path_gram(products, gram, n_samples=pixels, max_iter=min(k, pixels - 1))
+                    largest = np.maximum(largest, np.abs(fit[2][:, -1]))
+        return highest("coefficient", largest, k)
+
+
+def _affinity(graph: PixelGraph) -> Any:
+    """Heat-kernel weights between pixels of which either is a neighbour of the other."""
+    pixels, count = graph.neighbours.shape
+    weights = np.exp(-graph.squared_distances / (2 * graph.mean_distance**2)).clip(min=_WEAKEST_EDGE)
+    edges = (np.repeat(np.arange(pixels), count), graph.neighbours.ravel())
+    directed = sparse.csr_array((weights.ravel(), edges), shape=(pixels, pixels))
+    return directed.maximum(directed.T)
+
+
+def _embedding(affinity: Any, count: int) -> Floats:
+    """The smoothest solutions of W y = λ D y after the constant one, each with a weighted mean square of 1."""
+    degree = affinity.sum(axis=1)
+    root, pixels = np.sqrt(degree), len(degree)
+    # Each piece of a graph repeats the eigenvalue 1, for which a solver could return any basis. Fix one.
+    _, piece = connected_components(affinity, directed=False)
+    largest = np.argsort(-np.bincount(piece), kind="stable")[:-1][:count]
+    vectors = np.linalg.qr(np.column_stack([root, *(root * (piece == each) for each in largest)]))[0]
+    if missing := count - len(largest):
+        normalised = (affinity * (1 / root) * (1 / root)[:, None]).tocsr()
+        known = vectors
+
+        def deflated(vector: Floats) -> Floats:
+            product: Floats = normalised @ vector - 3 * (known @ (known.T @ vector))
+            return product
+
+        basis = max(_LANCZOS_VECTORS, 3 * missing)
+        if pixels <= 4 * basis:
+            found = np.linalg.eigh(deflated(np.eye(pixels)))[1][:, -missing:]
+        else:
+            operator = LinearOperator(affinity.shape, deflated, dtype=float)
+            found = eigsh(operator, missing, which="LA", ncv=basis, v0=np.cos(np.arange(pixels)), tol=1e-12)[1]
+        vectors = np.column_stack([known, found])
+    embedding: Floats = vectors[:, 1:] * (np.sqrt(degree.sum()) / root)[:, None]
+    return embedding

@@ -1,0 +1,53 @@
+"""Nearest neighbours among a bounded number of pixels."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bandsift.arrays import Floats, Indices
+from bandsift.statistics import BandStatistics
+
+GRAPH_PIXELS = 4000
+MOST_GRAPH_PIXELS = 20_000
+_BLOCK_VALUES = 1 << 19
+
+
+def unit_spectra(statistics: BandStatistics, limit: int) -> Floats:
+    """At most `limit` spectra from all over the scene, centred, as shares of the range of all values."""
+    spectra = statistics.sample.spectra(statistics.sample.spread(limit))
+    spectra -= spectra.mean(axis=0)
+    spectra /= statistics.maximum.max() - statistics.minimum.min()
+    return spectra
+
+
+@dataclass(frozen=True, eq=False)
+class PixelGraph:
+    neighbours: Indices
+    """For each pixel, the nearest others. Among equally near ones, the earlier."""
+    squared_distances: Floats
+    """To those neighbours."""
+    mean_distance: float
+    """Over all pairs of pixels, each pixel with itself included."""
+
+    @classmethod
+    def of(cls, spectra: Floats, count: int) -> "PixelGraph":
+        pixels = len(spectra)
+        count = min(count, pixels - 1)
+        lengths = np.einsum("ij,ij->i", spectra, spectra)
+        # Whole-number data is full of equal distances, and rounding must not choose among them.
+        handicap = 1e-13 * lengths.mean() * np.arange(pixels)
+        neighbours, nearest, total = np.empty((pixels, count), np.intp), np.empty((pixels, count)), 0.0
+        for block in np.array_split(np.arange(pixels), -(-pixels * pixels // _BLOCK_VALUES)):
+            rows = np.arange(len(block))
+            squares = (-2 * spectra[block]) @ spectra.T
+            squares += lengths
+            squares += lengths[block, None]
+            squares[rows, block] = 0
+            total += np.sqrt(np.abs(squares, out=squares)).sum()
+            squares += handicap
+            squares[rows, block] = np.inf
+            for rank in range(count):  # A few passes of argmin beat one partition.
+                neighbours[block, rank] = found = squares.argmin(axis=1)
+                nearest[block, rank] = squares[rows, found] - handicap[found]
+                squares[rows, found] = np.inf
+        return cls(neighbours, nearest, total / pixels**2)

@@ -1,0 +1,25 @@
+"""The dynamic programme that places k stops along the spectrum."""
+
+import numpy as np
+
+from bandsift.arrays import Floats, Indices
+
+
+def cheapest_stops(costs: Floats, count: int, combine: np.ufunc, *, latest: bool) -> Indices:
+    """The `count` rising stops between the first node and the last whose steps cost least.
+
+    `costs[a, b]` is the price of stepping from a on to b, and `combine` joins two prices. Among equal ways to reach a
+    stop, the one from the `latest` node is kept, or else that from the earliest. The final stop is the earliest.
+    """
+    choices = len(costs) - 1 - count  # Stop s can lie only on the nodes s to s + choices - 1.
+    arriving = np.where(np.tri(len(costs), k=-1, dtype=bool), costs.T, np.inf)
+    spent = arriving[1 : 1 + choices, 0]
+    origins = []
+    for stop in range(2, count + 1):
+        totals = combine(arriving[stop : stop + choices, stop - 1 : stop - 1 + choices], spent)
+        origins.append(choices - 1 - totals[:, ::-1].argmin(axis=1) if latest else totals.argmin(axis=1))
+        spent = totals[np.arange(choices), origins[-1]]
+    places = [combine(arriving[-1, count:-1], spent).argmin()] if count else []
+    for origin in reversed(origins):
+        places.append(origin[places[-1]])
+    return np.array(places[::-1], dtype=np.intp) + np.arange(1, count + 1)
