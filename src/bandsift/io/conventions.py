@@ -14,8 +14,9 @@ from bandsift.cube import Cube
 from bandsift.errors import BandsiftError
 from bandsift.io import fields, units
 from bandsift.io.geolocation import X_NAMES, Y_NAMES, coordinate, geolocate, is_geolocation, nearest_first
+from bandsift.io.headings import could_be_wavelengths
 from bandsift.io.sliced import Axes, JoinedPixels
-from bandsift.io.variables import Attributes, Variable, as_text, listing, named, only
+from bandsift.io.variables import VARIABLE_OPTION, Attributes, Variable, as_text, listing, named, only
 from bandsift.pixels import MappedPixels
 
 # The names that bandsift writes, and reads back.
@@ -39,7 +40,7 @@ _STRUCTURAL = re.compile(
 )
 
 
-def choose(variables: Sequence[Variable], name: str | None, source: str) -> Variable:
+def choose(variables: Sequence[Variable], name: str | None, source: str, option: str = VARIABLE_OPTION) -> Variable:
     """The named variable or else the only one that can be a cube or, failing that, a table."""
     if name is not None:
         return named(variables, name, source)
@@ -52,7 +53,7 @@ def choose(variables: Sequence[Variable], name: str | None, source: str) -> Vari
     ):
         if candidates:
             spectral = [one for one in candidates if _axis_of_centres(one, variables) is not None]
-            return only(spectral or candidates, source, kind)
+            return only(spectral or candidates, source, kind, option)
     raise BandsiftError(
         f"{source} holds no array of spectra, which would have 2 or 3 axes. Its variables: {listing(variables)}."
     )
@@ -117,12 +118,12 @@ def _axis_of_centres(main: Variable, others: Sequence[Variable]) -> int | None:
     listed = main.attributes.numbers("wavelengths", "wavelength")
     for axis in reversed(range(len(main.shape))):
         fits = listed is not None and len(listed) == main.shape[axis]
-        if fits or any(_is_centres(one) for one in along(main, axis, others)):
+        if fits or any(is_centres(one) for one in along(main, axis, others)):
             return axis
     return None
 
 
-def _is_centres(one: Variable) -> bool:
+def is_centres(one: Variable) -> bool:
     is_named = _WAVELENGTHS.fullmatch(one.leaf) or "wavelength" in (one.attributes.text("standard_name") or "")
     return one.is_numeric and bool(is_named) and not _GOOD.fullmatch(one.leaf)
 
@@ -241,11 +242,11 @@ def _centres(main: Variable, axes: Axes, lists: Sequence[Variable]) -> tuple[Flo
     """Band positions and their unit, from a list that is named so or from the band axis's own coordinate."""
     own = None if axes.band is None else coordinate(main, axes.band, lists)
     # PACE keeps a different list called `wavelength` beside `wavelength_3d`.
-    for one in [*sorted(filter(_is_centres, lists), key=lambda one: "3d" not in one.leaf), *filter(None, [own])]:
+    for one in [*sorted(filter(is_centres, lists), key=lambda one: "3d" not in one.leaf), *filter(None, [own])]:
         values, unit = one.load().astype(float).ravel(), one.attributes.text("units", "Units", "unit")
-        if _is_centres(one):
+        if is_centres(one):
             hint = re.search(r"wavenumber|(?<=_)[nu]m$", one.leaf.lower())
             return values, unit or (hint[0] if hint else None)
-        if units.nanometres_per(unit or "") or (not unit and values.min() >= 300):
+        if units.nanometres_per(unit or "") or (not unit and (values.min() >= 300 or could_be_wavelengths(values))):
             return values, unit
     return None, None

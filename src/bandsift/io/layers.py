@@ -1,7 +1,10 @@
 """One value for each pixel of a cube, such as class labels or a mask."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
+from tokenize import TokenError
 
 import numpy as np
 
@@ -10,9 +13,12 @@ from bandsift.cube import Cube
 from bandsift.errors import BandsiftError
 from bandsift.georeference import Georeference
 from bandsift.io import open_cube
+from bandsift.io.conventions import is_centres
+from bandsift.io.formats import module
 from bandsift.io.variables import Variable, listing, named, only
 from bandsift.outputs import PathLike
 
+ARRAY_SUFFIXES = (".mat", ".npz", ".npy")
 GRID_TOLERANCE = 0.1  # Pixels, at any corner.
 
 
@@ -20,8 +26,9 @@ def read_layer(path: PathLike, variable: str | None = None, *, grid: Cube) -> tu
     """Values shaped like `grid` without its bands, with nodata and NaN as 0, and the files that were read."""
     file, shape = Path(path), grid.shape[:-1]
     files: tuple[Path, ...] = (file,)
-    if file.suffix.lower() in (".mat", ".npz", ".npy") and file.is_file():
-        values = _read_array(file, variable, shape)
+    if file.suffix.lower() in ARRAY_SUFFIXES and file.is_file():
+        with _arrays(file) as variables:
+            values = _pick(variables, variable, shape, file)
     else:
         with open_cube(file, variable=variable) as layer:
             if len(layer.bands) != 1 and not layer.is_table:
@@ -36,31 +43,36 @@ def read_layer(path: PathLike, variable: str | None = None, *, grid: Cube) -> tu
     return values.reshape(shape), files
 
 
-def _read_array(path: Path, name: str | None, shape: tuple[int, ...]) -> Array:
-    if path.suffix.lower() == ".npz":
-        from bandsift.io import npz
+def read_list(path: Path, count: int) -> Array:
+    """The wavelengths among the arrays in a file, for `count` bands."""
+    with _arrays(path) as variables:
+        lists = [one for one in variables if one.is_numeric and len(one.long_shape) == 1]
+        fitting = [one for one in lists if one.size == count] or lists
+        if not fitting:
+            raise BandsiftError(f"{path} holds no list of numbers, only: {listing(variables)}. Give one that does.")
+        return only(list(filter(is_centres, fitting)) or fitting, str(path), "lists", "the name 'wavelengths'").load()
 
-        return _pick(npz.variables(path), name, shape, path)
-    if path.suffix.lower() == ".npy":
+
+@contextmanager
+def _arrays(path: Path) -> Iterator[Sequence[Variable]]:
+    if path.suffix.lower() == ".npz":
+        yield module("npz").variables(path)
+    elif path.suffix.lower() == ".npy":
         try:
             array = np.lib.format.open_memmap(path, mode="r")
-        except (ValueError, OSError) as error:
+        except (ValueError, OSError, SyntaxError, TokenError) as error:
             raise BandsiftError(f"Could not read {path}: {error}. Save it again with numpy.save.") from error
-        _check_size(array.shape, shape, str(path))
-        return np.array(array)
-    from bandsift.io import mat
-
-    if not mat.is_v73(path):
-        return _pick(mat.v5_variables(path), name, shape, path)
-    from bandsift.io import hdf5
-
-    with hdf5.opened(path) as file, file:
-        return _pick(mat.v73_variables(hdf5.catalogue(file)), name, shape, path)
+        yield [replace(Variable.of(path.stem, array), load=lambda: np.array(array))]
+    elif (mat := module("mat")).is_v73(path):
+        with module("hdf5").opened(path) as file, file:
+            yield mat.v73_variables(module("hdf5").catalogue(file))
+    else:
+        yield mat.v5_variables(path)
 
 
 def _pick(variables: Sequence[Variable], name: str | None, shape: tuple[int, ...], path: Path) -> Array:
-    if name is not None:
-        chosen = named(variables, name, str(path))
+    if name is not None or len(variables) == 1:
+        chosen = variables[0] if name is None else named(variables, name, str(path))
         _check_size(chosen.shape, shape, f"{chosen.name} in {path}")
         return chosen.load()
     fitting = [one for one in variables if one.is_numeric and _fits(one.shape, shape)]
@@ -69,7 +81,7 @@ def _pick(variables: Sequence[Variable], name: str | None, shape: tuple[int, ...
             f"{path} has no array of the scene's size, {_size(shape)}. It holds: {listing(variables)}. "
             "Give the file that belongs to this scene."
         )
-    return only(fitting, str(path), "arrays of the scene's size", "its variable name").load()
+    return only(fitting, str(path), "arrays of the scene's size", f"{path.name}:NAME").load()
 
 
 def _fits(found: tuple[int, ...], shape: tuple[int, ...]) -> bool:

@@ -80,6 +80,13 @@ class TextTable:
                 f"{self.path}, line {line}: {cell[:40]!r} is not a number. Correct it, or leave the cell empty."
             ) from None
 
+    def heading_number(self, cell: str) -> float:
+        """The value of a cell that `is_number`. A heading may have another decimal mark than the values under it."""
+        for mark in (self._decimal, *".,"):
+            if _GROUPED[mark].fullmatch(cell) and (mark == self._decimal or not _NUMBER.fullmatch(cell)):
+                return float(re.sub(rf"[^-0-9{mark}]", "", cell).replace(mark, "."))
+        return float(cell.replace(",", "."))
+
     def numbers(self, cells: Sequence[str], line: int) -> Floats:
         if self._decimal == ".":
             try:

@@ -15,6 +15,7 @@ from bandsift.pixels import ArrayPixels, Pixels
 
 MAX_SIDE = 1 << 31  # Rows or columns.
 MAX_VALUES = 1 << 42  # A thousand times the largest flight line. A compressed file can claim any shape for free.
+VARIABLE_OPTION = "--variable (variable=)"
 _LISTED = 12
 
 
@@ -126,7 +127,7 @@ def named(variables: Sequence[Variable], name: str, source: str) -> Variable:
     return only(found, source, f"variables called {name!r}")
 
 
-def only(candidates: Sequence[Variable], source: str, kind: str, option: str = "--variable (variable=)") -> Variable:
+def only(candidates: Sequence[Variable], source: str, kind: str, option: str = VARIABLE_OPTION) -> Variable:
     if len(candidates) > 1:
         raise BandsiftError(f"{source} holds {len(candidates)} {kind}: {listing(candidates)}. Name one with {option}.")
     return candidates[0]

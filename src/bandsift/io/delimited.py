@@ -1,0 +1,119 @@
+"""CSV and TSV tables of spectra, with one in each row or in each column."""
+
+import csv
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from bandsift.arrays import Floats
+from bandsift.bands import Bands
+from bandsift.cube import Cube
+from bandsift.errors import BandsiftError, notify
+from bandsift.io import headings, table_layout
+from bandsift.io.table_layout import Axis, Header, cell, width
+from bandsift.io.text_table import TextTable, is_missing, is_number
+from bandsift.io.writing import report_losses, row_blocks
+from bandsift.outputs import spreadsheet_text
+from bandsift.pixels import ArrayPixels
+
+Columns = dict[str, tuple[str, ...]]
+
+
+def read(path: Path, variable: str | None) -> Cube:
+    table = TextTable(path)
+    if (axis := table_layout.find_axis(table)) is not None:
+        values, bands, columns = _read_transposed(table, axis)
+    elif (header := table_layout.find_header(table)) is not None:
+        values, bands, columns = _read_wide(table, header)
+    else:
+        raise _no_spectra(path)
+    if not values.size:
+        raise _no_spectra(path)
+    return Cube(
+        pixels=ArrayPixels(values[:, None, :]),
+        bands=bands,
+        name=path.name,
+        format=f"text table, a spectrum in each {'row' if axis is None else 'column'}",
+        files=(path,),
+        is_table=True,
+        columns=columns,
+    )
+
+
+def _no_spectra(path: Path) -> BandsiftError:
+    return BandsiftError(f"{path} holds no spectra. Give one in each row, under a header row of wavelengths.")
+
+
+def _read_wide(table: TextTable, header: Header) -> tuple[Floats, Bands, Columns]:
+    places = header.columns.tolist()
+    texts: dict[int, list[str]] = {i: [] for i in sorted(set(range(len(header.titles))) - set(places))}
+    values, bands = array("d"), header.bands
+    for row in table_layout.body(table, header.start, header.titles, places):
+        spectrum = table.numbers([row.cells[i] for i in places], row.line)
+        if not values and bands.wavelengths is not None and 0 in texts and row.cells[0].lower().startswith("fwhm"):
+            bands = replace(bands, fwhm=spectrum * (1000 if spectrum.max() < 0.1 else 1))
+            continue
+        values.frombytes(spectrum.tobytes())
+        for place, found in texts.items():
+            found.append(row.cells[place])
+    described = ((header.titles[i], found) for i, found in texts.items() if header.titles[i] or any(found))
+    return np.frombuffer(values).reshape(-1, len(places)), bands, _columns(described)
+
+
+def _read_transposed(table: TextTable, axis: Axis) -> tuple[Floats, Bands, Columns]:
+    bands, rows, others = table_layout.read_bands(table, axis)
+    places = [i for i in others if i > axis.column and any(is_number(row.cells[i]) for row in rows)]
+    values = np.array([table.numbers([row.cells[i] for i in places], row.line) for row in rows]).T
+    lines = [row for row in table.head[: axis.start] if any(cell(row, i) for i in places)]
+    if uneven := [row for row in lines if width(row) > len(axis.titles)]:
+        names = ", ".join(repr(row.cells[0][:40]) for row in uneven[:5])
+        notify(
+            f"{table.path.name}: {names} cannot be told apart by spectrum. Quote text that holds {table.separator!r}."
+        )
+    described = (
+        ("name" if headings.names_axis(title) or not title else title, [cell(row, i) for i in places])
+        for row in lines
+        if row not in uneven and not is_missing((title := cell(row, axis.column)) or "name")
+    )
+    return values, bands, _columns(described)
+
+
+def _columns(described: Iterable[tuple[str, Sequence[str]]]) -> Columns:
+    """Descriptive columns, each under a title of its own."""
+    columns: Columns = {}
+    for position, (title, texts) in enumerate(described, 1):
+        name = _unguarded(title) or f"column {position}"
+        columns[f"{name} ({position})" if name in columns else name] = tuple(map(_unguarded, texts))
+    return columns
+
+
+def _unguarded(text: str) -> str:
+    """Without the apostrophe that kept a spreadsheet from running it."""
+    return text[1:] if text.startswith("'") and spreadsheet_text(text[1:]) == text else text
+
+
+def write(cube: Cube, path: Path) -> None:
+    """A row for each spectrum; an image's pixels follow their row and column index."""
+    titles = list(cube.columns) if cube.is_table else ["row", "column"]
+    band_titles, kept = headings.band_headings(cube.bands, titles)
+    report_losses(cube, path.suffix[1:].upper(), (kept, "descriptive columns", "scale and offset", "nodata value"))
+    if cube.bands.scale is not None or cube.bands.offset is not None:
+        notify("A text table has no scale or offset, so its values are written with them applied.")
+    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+        writer = csv.writer(file, delimiter="\t" if path.suffix.lower() == ".tsv" else ",")
+        writer.writerow(map(spreadsheet_text, [*titles, *band_titles]))
+        writer.writerows(_rows(cube))
+
+
+def _rows(cube: Cube) -> Iterator[list[object]]:
+    is_scaled = cube.bands.scale is not None or cube.bands.offset is not None
+    for down, block in row_blocks(cube):
+        for row, stored in enumerate(block, down.start):
+            cells = (cube.bands.physical(stored) if is_scaled else stored).astype(object)
+            cells[cube.missing(stored)] = "NaN"
+            for column, spectrum in enumerate(cells.tolist()):
+                texts = [spreadsheet_text(values[row]) for values in cube.columns.values()]
+                yield [*(texts if cube.is_table else (row, column)), *spectrum]

@@ -1,0 +1,239 @@
+"""Where the bands lie in a text table: down one column, or along a header row."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from statistics import median_high
+from typing import NamedTuple
+
+import numpy as np
+
+from bandsift.arrays import Floats, Indices
+from bandsift.bands import MAX_BANDS, Bands
+from bandsift.errors import BandsiftError, notify
+from bandsift.io import headings, units
+from bandsift.io.text_table import Row, TextTable, is_missing, is_number
+
+_FLAG_WORD = re.compile(r"bbl|good([ _]?(bands?|wavelengths?))?", re.IGNORECASE)
+_SUMMARY_WORD = re.compile(r"(grand |sub)?totals?:?|sum|mean|average", re.IGNORECASE)
+
+
+class Axis(NamedTuple):
+    """A table with a band in each row."""
+
+    column: int
+    start: int
+    """The first band's place among the rows."""
+    titles: list[str]
+    """One for each column; empty where there is none."""
+
+
+class Header(NamedTuple):
+    """A table with a spectrum in each row."""
+
+    start: int
+    """The first spectrum's place among the rows."""
+    titles: list[str]
+    columns: Indices
+    bands: Bands
+
+
+def cell(row: Row, column: int) -> str:
+    return row.cells[column] if column < len(row.cells) else ""
+
+
+def width(row: Row) -> int:
+    """Without the empty cells at its end."""
+    return next((len(row.cells) - back for back, text in enumerate(reversed(row.cells)) if text), 0)
+
+
+def find_axis(table: TextTable, *, lone: bool = False) -> Axis | None:
+    """The column of wavelengths or band numbers, if there is one. `lone` says that no spectra need stand beside it."""
+    head, found = table.head, []
+    for column in range(min(4, max(len(row.cells) for row in head))):
+        numeric = [is_number(cell(row, column)) for row in head]
+        start = next((i for i in range(len(head)) if all(numeric[i : i + 3])), None)
+        if start is None or sum(numeric) < 2 or 2 * sum(numeric[start:]) < len(head) - start:
+            start = next((i for i in range(len(head) - 1) if all(numeric[i : i + 2])), None)
+        if start is not None:
+            span = max(map(width, head[start : start + 5]))
+            above = [row for row in head[:start] if cell(row, column) and 2 * width(row) > span] or head[:start]
+            named = [row for row in above if headings.names_axis(cell(row, column))]
+            titles = [cell(row, i) for row in (named or above)[-1:] for i in range(span)] or [""] * span
+            found.append(Axis(column, start, titles))
+    found.sort(key=lambda axis: not headings.is_wavelength_title(axis.titles[axis.column]))
+    return next((axis for axis in found if _holds_bands(table, axis, lone)), None)
+
+
+def _holds_bands(table: TextTable, axis: Axis, lone: bool) -> bool:
+    rows = [row for row in table.head[axis.start :] if is_number(cell(row, axis.column))]
+    values = np.array([table.number(row.cells[axis.column], row.line) for row in rows])
+    title, others = axis.titles[axis.column], axis.titles[axis.column + 1 :]
+    described = headings.band_columns(others, [True] * len(others))
+    # `Wavelength` may also be the corner of a header of wavelengths.
+    if described and described[1].wavelengths is not None and len(described[1]) > 1:
+        if headings.is_count(values) or not headings.is_wavelength_title(title):
+            return False
+    if headings.is_wavelength_title(title):
+        return True
+    if headings.names_band(title) and not lone:
+        return headings.is_ordered(values)
+    if not headings.could_be_wavelengths(values) or (title and headings.names_description(title) and title != "x"):
+        return False
+    if lone:
+        return True
+    has_band_headings = any(
+        (parsed := headings.parse_heading(other)) and headings.names_band(parsed[0]) for other in others
+    )
+    return axis.column == 0 and not has_band_headings and _stands_out(table, axis, values)
+
+
+def _stands_out(table: TextTable, axis: Axis, values: Floats) -> bool:
+    """Whether an untitled rising column is an axis, and not a band that happens to rise from sample to sample."""
+    beside = [table.number(row.cells[1], row.line) for row in table.head[axis.start :] if is_number(cell(row, 1))]
+    first = table.head[axis.start]
+    if not beside or (not axis.start and _is_axis_row(table, first) and values[0] >= 100 > values[1]):
+        return False
+    return (
+        len(values) >= 8 or values.min() >= 100 > max(beside) or (values.min() >= 100 and not np.ptp(np.diff(values)))
+    )
+
+
+def read_bands(table: TextTable, axis: Axis) -> tuple[Bands, list[Row], list[int]]:
+    """The bands of a table with one in each row, their rows, and the columns that say nothing of the bands."""
+    rows = []
+    for row in body(table, axis.start, axis.titles, range(axis.column, len(axis.titles))):
+        rows.append(row)
+        if len(rows) > MAX_BANDS:
+            break
+    title = axis.titles[axis.column]
+
+    def numbers(column: int | None) -> Floats | None:
+        return None if column is None else np.array([table.number(cell(row, column), row.line) for row in rows])
+
+    centres = np.array([table.number(row.cells[axis.column], row.line) for row in rows])
+    if 2 * len(np.unique(centres)) <= len(centres):
+        raise BandsiftError(
+            f"{table.path} repeats its {title or 'wavelength'!r} values, as a long table with one value in each row "
+            "does. Pivot it, to have one spectrum in each row or in each column."
+        )
+    if len(rows) > MAX_BANDS:
+        raise BandsiftError(f"{table.path} has over {MAX_BANDS:,} bands, one in each row. Resample it to fewer.")
+    if not np.isfinite(centres).all():
+        raise BandsiftError(
+            f"{table.path}, line {rows[int(np.isfinite(centres).argmin())].line} has no wavelength. Add it."
+        )
+    widths = next((i for i, text in enumerate(axis.titles) if headings.names_width(text)), None)
+    flags = next((i for i, text in enumerate(axis.titles) if _FLAG_WORD.fullmatch(text)), None)
+    fwhm, good = numbers(widths), numbers(flags)
+    stated = [title, *(" ".join(row.cells[: axis.column + 1]) for row in reversed(table.head[: axis.start]))]
+    unit = headings.unit_in(title) or next((text for text in stated if units.nanometres_per(text)), None)
+    if (
+        fwhm is not None
+        and widths is not None
+        and (own := units.nanometres_per(headings.unit_in(axis.titles[widths]) or ""))
+    ):
+        fwhm = fwhm * own / (units.nanometres_per(unit or ("nm" if centres.max() >= 100 else "um")) or own)
+    is_counted = headings.names_band(title) and not unit and headings.is_count(centres)
+    fwhm = fwhm if fwhm is not None and np.isfinite(fwhm).all() else None
+    lists = {} if is_counted else units.spectral_axis(centres, fwhm, unit)
+    spent = {axis.column, widths, flags, *(i for i, text in enumerate(axis.titles) if headings.names_axis(text))}
+    others = [i for i in range(len(axis.titles)) if i not in spent]
+    return Bands(count=len(rows), good=None if good is None else good != 0, **lists), rows, others
+
+
+def find_header(table: TextTable) -> Header | None:
+    """The columns that are bands, under whatever titles stand above them; None if no column holds numbers."""
+    head = table.head
+    counts = [sum(map(_is_value, row.cells)) for row in head]
+    if not any(counts):
+        return None
+    usual = median_high([count for count in counts if count][-15:])
+    first = next(i for i, count in enumerate(counts) if 2 * count > usual)
+    numeric = _numeric_columns(head[first + 1 :] or head[first:], max(map(width, head[first : first + 5])))
+    # A row of units repeats itself, and a title is short.
+    variety = {i: len(set(filter(None, head[i].cells))) for i in range(first)}
+    worded = max(reversed(variety), key=variety.__getitem__, default=None)
+    if worded is not None and sum(map(bool, head[worded].cells)) < 0.8 * sum(numeric):
+        worded = None
+    place = first if _is_header(table, first, numeric, worded is not None) else worded
+    if place is None:
+        titles, columns = [""] * len(numeric), np.flatnonzero(numeric)
+        return Header(first, titles, columns, Bands(count=len(columns))) if len(columns) else None
+    span = max(width(head[place]), len(numeric) if len(head[place].cells) >= len(numeric) else 0)
+    titles = head[place].cells[:span]
+    if span == len(numeric) - 1 == len(head[place].cells) and not numeric[0]:  # R gives its row names no heading.
+        titles = ["", *titles]
+    found = headings.band_columns(titles, (numeric + [False] * span)[: len(titles)], table.heading_number)
+    return found and Header(place + 1, titles, *found)
+
+
+def _is_value(text: str) -> bool:
+    return bool(text) and (is_number(text) or is_missing(text))
+
+
+def _numeric_columns(rows: Sequence[Row], span: int) -> list[bool]:
+    votes: Counter[int] = Counter()
+    for row in rows[:30]:
+        for column, text in enumerate(row.cells[:span]):
+            votes[column] += 2 if _is_value(text) else -1 if text else 0
+    return [votes[column] > 0 for column in range(span)]
+
+
+def _is_header(table: TextTable, place: int, numeric: Sequence[bool], has_other: bool) -> bool:
+    """Whether the first row that is mostly numbers holds headings, and not a spectrum."""
+    row = table.head[place]
+    words = [(i, text) for i, text in enumerate(row.cells[: len(numeric)]) if not _is_value(text)]
+    is_titled = any(
+        headings.names_axis(text) or (text and headings.names_description(text)) or (numeric[i] and (text or not i))
+        for i, text in words
+    )
+    if has_other:
+        return is_titled and _is_axis_row(table, row)
+    if is_titled:
+        return True
+    if not _is_axis_row(table, row):
+        return False
+    values, later = _row_values(table, row), [_row_values(table, other) for other in table.head[place + 1 :][:9]]
+    alike = [other for other in later if len(other) and other.min() < values.max() and other.max() > values.min()]
+    if 2 * sum(headings.is_ordered(other) for other in alike) > len(later) and values.max() < 100:
+        return bool(np.ptp(np.diff(values)) < 1e-9 and len(values) > 3)
+    if alike and len(values) < 8 and not headings.is_count(values):
+        notify(f"{table.path.name}: line {row.line} is taken as wavelengths. If it is a spectrum, add a header row.")
+    return True
+
+
+def _row_values(table: TextTable, row: Row) -> Floats:
+    return np.array([table.heading_number(text) for text in row.cells if is_number(text)])
+
+
+def _is_axis_row(table: TextTable, row: Row) -> bool:
+    values = _row_values(table, row)
+    is_numbering = len(values) > 2 and values[0] in (0, 1) and bool((np.diff(values) == 1).all())
+    return is_numbering or headings.could_be_wavelengths(values)
+
+
+def body(table: TextTable, start: int, titles: Sequence[str], columns: Sequence[int]) -> Iterator[Row]:
+    """The rows from `start` on that have values in `columns`, each as long as `titles`. Notes and totals are left out."""
+    rows, last, skipped = table.rows(), columns[-1], []
+    for _ in range(start):
+        next(rows)
+    for row in rows:
+        cells = row.cells
+        is_plain = len(cells) > last and is_number(cells[last]) and is_number(cells[columns[0]])
+        if cells[: len(titles)] == titles:
+            continue
+        is_note = not is_plain and (cells[0].startswith("#") or not any(_is_value(cell(row, i)) for i in columns))
+        if is_note or _SUMMARY_WORD.fullmatch(cells[0]):
+            skipped.append(row)
+            continue
+        if len(cells) <= last or (len(cells) > len(titles) and width(row) > len(titles)):
+            way_out = "Complete it" if len(cells) <= last else f"Quote any text that holds {table.separator!r}"
+            raise BandsiftError(
+                f"{table.path}, line {row.line} has {width(row)} cells, but the table has {len(titles)}. {way_out}."
+            )
+        yield row if len(cells) >= len(titles) else Row(row.line, cells + [""] * (len(titles) - len(cells)))
+    if skipped:
+        more = f" and {len(skipped) - 1} more like it are" if len(skipped) > 1 else " is"
+        text = next(filter(None, skipped[0].cells))
+        notify(f"{table.path.name}: line {skipped[0].line} ({text[:40]!r}){more} left out, as a note or a total.")

@@ -1,0 +1,66 @@
+"""Wavelengths in a text file: a list in a row or a column, a table of bands, or the headings of a table of spectra."""
+
+import re
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from bandsift.arrays import Floats
+from bandsift.bands import MAX_BANDS, Bands
+from bandsift.errors import BandsiftError
+from bandsift.io import headings, table_layout, units
+from bandsift.io.text_table import NUMBER, Row, TextTable, is_number
+
+MAX_FILE_BYTES = 4 << 20  # For a bare list; 10,000 wavelengths take a twentieth of this.
+
+_WITH_UNIT = re.compile(rf"({NUMBER}) ?([^\W\d]{{1,11}})?")
+
+
+def read(path: Path, count: int) -> Bands:
+    """`count`, the number of bands that the list is meant for, settles what the file alone leaves open."""
+    table = TextTable(path)
+    rows = list(islice(table.rows(), MAX_BANDS + 1)) if path.stat().st_size <= MAX_FILE_BYTES else table.head
+    listed = _bare_list(rows, table.separator, count)
+    if listed is not None and len(listed) == count:
+        return listed
+    if (axis := table_layout.find_axis(table, lone=True)) is not None:
+        return table_layout.read_bands(table, axis)[0]
+    if listed is None and (header := table_layout.find_header(table)) is not None:
+        return header.bands
+    if listed is None:
+        raise BandsiftError(f"{path} holds no list of wavelengths. Put one on each line, in nm or µm.")
+    return listed
+
+
+def _bare_list(rows: Sequence[Row], separator: str, count: int) -> Bands | None:
+    """Numbers alone, however they are wrapped, bracketed or separated, under any title."""
+    lines = [separator.join(row.cells) for row in rows]
+    # 450,5 alone on its line, or between semicolons, is one number.
+    for between in (r"[\s;|,]+", r"[\s;|]+"):
+        numbers, unit = [], None
+        for line in lines:
+            title, _, rest = re.sub(r"[\[\]{}\"']", " ", line).rpartition("=")
+            words = re.split(between, re.sub(r"(?<=\d) (?=[^\W\d])", "", rest.strip(" \t,;|")))
+            found = [_WITH_UNIT.fullmatch(word.rstrip(",")) for word in words]
+            if all(one and units.nanometres_per(one[2] or "nm") for one in found):
+                numbers += [float(one[1].replace(",", ".")) for one in found if one]
+                unit = next((one[2] for one in found if one and one[2]), unit) or headings.unit_in(title)
+            elif any(map(is_number, words)) and numbers:
+                return None
+            elif not numbers:
+                unit = headings.unit_in(line) or unit
+        centres = np.array(numbers)
+        if len(centres) == count and np.isfinite(centres).all() and _is_one_list(centres):
+            return Bands(count=count, **units.spectral_axis(centres, None, unit))
+    return None if not 0 < len(centres) <= MAX_BANDS or not _is_one_list(centres) else Bands(count=len(centres))
+
+
+def _is_one_list(centres: Floats) -> bool:
+    """Two columns read as one list would zigzag."""
+    return (
+        (bool(np.isfinite(centres).all())
+        and (len(centres) < 8 and centres.max() < 30 * centres.min()))
+        or (headings.is_ordered(centres, 0.7))
+    )
