@@ -65,7 +65,7 @@ class Fngbs(Method):
 
 
 def _groups(distances: Floats, k: int) -> Indices:
-    """Each band's group, or 0 for none. Where the authors' program would lose a group, the equal runs it starts from."""
+    """Each band's group, or 0 for none. Where the authors' program would lose a group, equal runs."""
     bands = len(distances)
     equal = 1 + np.arange(k + 1) * (bands - 1) // k
     ends = equal.copy()

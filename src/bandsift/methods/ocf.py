@@ -37,7 +37,8 @@ def _density_peaks(distances: Floats) -> Floats:
     kernel = np.exp(-((distances / cutoff) ** 2))
     np.fill_diagonal(kernel, 0)
     density = kernel.sum(axis=1)
-    rank = np.argsort(best_first(density))
+    # Not `best_first`: two bands that are each other's only close neighbour differ in the last digits alone.
+    rank = np.argsort(np.argsort(-density, kind="stable"))
     separation = distances.min(axis=1, where=rank < rank[:, None], initial=np.inf)
     separation[rank == 0] = separation.max(where=rank > 0, initial=0)
     return rescaled(density) * rescaled(separation) ** 2
