@@ -31,7 +31,12 @@ def test_opens_by_any_of_its_paths(product, name):
     cube = open_cube(product / name)
     np.testing.assert_array_equal(cube.read(), values())
     assert cube.nodata == -32768
-    assert cube.bands.to_dict() == {"count": 3, "wavelengths": [420.5, 900, 1400], "fwhm": [6.5] * 3, "scale": [1e-4] * 3}
+    assert cube.bands.to_dict() == {
+        "count": 3,
+        "wavelengths": [420.5, 900, 1400],
+        "fwhm": [6.5] * 3,
+        "scale": [1e-4] * 3,
+    }
     assert len(cube.files) == 2
 
 

@@ -14,7 +14,8 @@ from tests.io.rasters import cube_of, gdal, values, write_envi, write_raster
 def test_untidy_header(tmp_path):
     header = write_envi(tmp_path, values(), interleave="bil")
     header.write_bytes(
-        b"\xef\xbb\xbfENVI\r\n; bands = 9\r\nsensor type =\r\nSamples=4\r\nLINES   =  5\r\n\r\nbands = 2\r\nbands = 3\r\n"
+        b"\xef\xbb\xbfENVI\r\n; bands = 9\r\nsensor type =\r\nSamples=4\r\nLINES   =  5\r\n\r\n"
+        b"bands = 2\r\nbands = 3\r\n"
         b"description = {one = 1\r\nlines = 7}\r\ndata type = 2 ; int16\r\nInterleave = Bil\r\n"
         b"wavelength =\r\n{ 400\r\n; a note, inside\r\n,500\r\n,450, }\r\nfwhm = {}\r\n"
     )
@@ -57,7 +58,9 @@ def test_two_data_files_for_one_header_are_named(tmp_path):
         open_cube(write_envi(tmp_path, values(), data="x.dat"))
 
 
-@pytest.mark.parametrize(("lost", "given", "message"), [("x.hdr", "x.img", "x.hdr"), ("x.img", "x.hdr", "no data file")])
+@pytest.mark.parametrize(
+    ("lost", "given", "message"), [("x.hdr", "x.img", "x.hdr"), ("x.img", "x.hdr", "no data file")]
+)
 def test_missing_partner(tmp_path, lost, given, message):
     write_envi(tmp_path, values())
     (tmp_path / lost).unlink()
@@ -106,7 +109,8 @@ def test_wavenumbers_are_kept_but_are_no_wavelengths(tmp_path):
 
 
 def test_flags_and_scaling(tmp_path):
-    more = "bbl = {1.0, 0, 1}\ndata gain values = {2, 2, 4}\ndata offset values = {0, 10, 0}\nreflectance scale factor = 10"
+    more = "bbl = {1.0, 0, 1}\ndata gain values = {2, 2, 4}\ndata offset values = {0, 10, 0}\n"
+    more += "reflectance scale factor = 10"
     bands = open_cube(write_envi(tmp_path, values(), more)).bands
     assert bands.good.tolist() == [True, False, True]
     np.testing.assert_allclose(bands.physical(np.array([5, 5, 5])), [1, 2, 2])
@@ -183,3 +187,17 @@ def test_envi_to_envi_imports_nothing_heavy(tmp_path):
         "print(sorted({'rasterio', 'scipy', 'h5py'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", script, header, tmp_path / "y.hdr"], text=True) == "[]\n"
+
+
+def test_comments_after_values_and_a_latin_1_micro_sign(tmp_path):
+    header = write_envi(tmp_path, values(), "lines = 5  # checked\nreflectance scale factor = 100 ; percent")
+    header.write_bytes(header.read_bytes() + b"wavelength = {400, 900, 850}\nwavelength units = \xb5m ; thermal\n")
+    bands = open_cube(header).bands
+    assert (bands.wavelengths.tolist(), bands.scale.tolist()) == ([4e5, 9e5, 8.5e5], [0.01] * 3)
+
+
+@pytest.mark.parametrize("content", [b"", "ENVI\nlines = 5".encode("utf-16")])
+def test_a_header_that_is_no_envi_text(tmp_path, content):
+    write_envi(tmp_path, values()).write_bytes(content)
+    with pytest.raises(BandsiftError, match="is empty, is not UTF-8"):
+        open_cube(tmp_path / "x.hdr")

@@ -14,7 +14,8 @@ def library(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "table", ["spectra names,kind\noak,hard\nelm,soft\n", "\ufeffTrees\r\nSpectra Names;kind\r\n\r\nelm; soft\r\noak;hard"]
+    "table",
+    ["spectra names,kind\noak,hard\nelm,soft\n", "\ufeffTrees\r\nSpectra Names;kind\r\n\r\nelm; soft\r\noak;hard"],
 )
 def test_attributes_are_matched_by_name(library, table):
     library.with_suffix(".csv").write_text(table, encoding="utf-8")

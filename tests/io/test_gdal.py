@@ -8,7 +8,7 @@ import rasterio.shutil
 from bandsift import pixels
 from bandsift.errors import BandsiftError, BandsiftWarning
 from bandsift.io import gdal_pixels, open_cube
-from tests.io.rasters import assert_reads_as, new_raster, values, write_envi, write_raster
+from tests.io.rasters import assert_reads_as, gdal, new_raster, values, write_envi, write_raster
 
 TILED = {"tiled": True, "blockxsize": 16, "blockysize": 16}
 
@@ -29,7 +29,9 @@ def test_every_tiff_layout(tmp_path, monkeypatch, interleave, blocks, packing):
 def test_blocks_that_were_never_written_are_nodata(tmp_path, blocks):
     array = values((40, 37, 5))
     array[16:32] = -9
-    assert_reads_as(open_cube(write_raster(tmp_path / "x.tif", array, nodata=-9, sparse_ok=True, **blocks)).pixels, array)
+    assert_reads_as(
+        open_cube(write_raster(tmp_path / "x.tif", array, nodata=-9, sparse_ok=True, **blocks)).pixels, array
+    )
 
 
 @pytest.mark.parametrize(("driver", "name"), [("HFA", "x.img"), ("PCIDSK", "x.pix"), ("PNG", "x.png")])
@@ -79,10 +81,11 @@ def test_wavelength_conventions(tmp_path, tag):
 
 @pytest.mark.parametrize("name", ["x.hdr", "x.tif"])
 def test_an_envi_header_that_describes_a_tiff(tmp_path, name):
-    write_envi(tmp_path, values(), "file type = TIFF\nwavelength = {400, 500, 600}", data="x.tif")
+    more = "file type = TIFF\nwavelength = {400, 500, 600}\ndata ignore value = -9"
+    write_envi(tmp_path, values(), more, data="x.tif")
     write_raster(tmp_path / "y.tif", values() + 1).replace(tmp_path / "x.tif")
     cube = open_cube(tmp_path / name)
-    assert cube.wavelengths.tolist() == [400, 500, 600]
+    assert (cube.wavelengths.tolist(), cube.nodata) == ([400, 500, 600], -9)
     np.testing.assert_array_equal(cube.read(), values() + 1)
 
 
@@ -136,3 +139,42 @@ def test_a_virtual_raster_reads_local_files_only(tmp_path):
                 open_cube(source)
         server.shutdown()
     assert not requests
+
+
+def test_an_alpha_band_is_a_mask_and_no_band(tmp_path):
+    array = values((5, 4, 6), "u2")
+    array[0, :2, 5] = 0
+    with gdal(tmp_path / "x.tif", "w", "GTiff", 4, 5, 6, dtype="uint16") as dataset:
+        dataset.colorinterp = [*dataset.colorinterp[:5], rasterio.enums.ColorInterp.alpha]
+        dataset.write(array.transpose(2, 0, 1))
+        for band in range(1, 6):
+            dataset.update_tags(band, wavelength=400 + band)
+    cube = open_cube(tmp_path / "x.tif")
+    np.testing.assert_array_equal(cube.read(), array[..., :5])
+    np.testing.assert_array_equal(cube.quality.read(slice(0, 5), slice(0, 4)), array[..., 5:] == 0)
+    assert cube.wavelengths.tolist() == [401, 402, 403, 404, 405]
+    assert open_cube(write_raster(tmp_path / "rgbn.tif", values((5, 4, 4), "u1"))).shape == (5, 4, 4)
+
+
+def test_a_band_without_its_wavelength_is_named(tmp_path):
+    with new_raster(tmp_path / "x.tif", values()) as dataset:
+        dataset.update_tags(1, wavelength=400)
+    with pytest.warns(BandsiftWarning, match="band number 2 has no wavelength"):
+        assert open_cube(tmp_path / "x.tif").wavelengths is None
+
+
+def test_a_virtual_raster_of_a_cut_file_is_refused(tmp_path):
+    write_envi(tmp_path, values())
+    rasterio.shutil.copy(tmp_path / "x.img", tmp_path / "v.vrt", driver="VRT")
+    np.testing.assert_array_equal(open_cube(tmp_path / "v.vrt").read(), values())
+    (tmp_path / "x.img").write_bytes(bytes(100))
+    with pytest.raises(BandsiftError, match="cut short"):
+        open_cube(tmp_path / "v.vrt")
+
+
+def test_a_preview_does_not_stand_in_for_lost_data(tmp_path):
+    write_envi(tmp_path, values())
+    write_raster(tmp_path / "x.tif", values())
+    (tmp_path / "x.img").unlink()
+    with pytest.raises(BandsiftError, match="no data file"):
+        open_cube(tmp_path / "x.hdr")

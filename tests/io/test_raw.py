@@ -1,3 +1,4 @@
+import os
 import pickle
 
 import numpy as np
@@ -51,3 +52,15 @@ def test_a_file_cut_after_opening_gives_no_zeros(tmp_path):
 def test_pixels_can_be_sent_to_another_process(tmp_path):
     pixels = open_cube(write_envi(tmp_path, values())).pixels
     assert_reads_as(pickle.loads(pickle.dumps(pixels)), values())
+
+
+@pytest.mark.parametrize("interleave", FILE_AXES)
+def test_parts_of_long_lines_from_a_cold_cache(tmp_path, monkeypatch, interleave):
+    monkeypatch.setattr(raw, "_GAP_BYTES", 2)
+    array = values((9, 60, 50), "f8")
+    pixels = open_cube(write_envi(tmp_path, array, interleave=interleave)).pixels
+    if hasattr(os, "posix_fadvise"):
+        with (tmp_path / "x.img").open("r+b") as file:
+            os.fsync(file.fileno())
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    assert_reads_as(pixels, array)

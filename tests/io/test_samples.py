@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 import spectral
 
+import bandsift
 from bandsift.io import open_cube, write_cube
 from tests.io.rasters import gdal
 
-pytestmark = pytest.mark.filterwarnings("ignore::bandsift.errors.BandsiftWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::bandsift.errors.BandsiftWarning", "ignore:Parameters with non-lower")
 
 
 @pytest.fixture(scope="module", params=range(25))
@@ -34,24 +35,50 @@ def test_opens_with_the_listed_values(sample):
         np.testing.assert_allclose(cube.bands.scale, 1 / expected["scale_divisor"])
 
 
-def test_a_subset_reads_the_same_in_spectral_python(sample, tmp_path):
-    subset = sample[0].take(np.unique([0, len(sample[0].bands) // 2]))
-    write_cube(subset, tmp_path / "y.hdr")
+@pytest.fixture(scope="module")
+def chosen(sample):
+    """The cube and a selection of up to three of its bands."""
+    cube = sample[0]
+    if np.prod(cube.shape[:-1]) == 1:
+        pytest.skip("one pixel is too few to choose bands from")
+    return cube, bandsift.select(cube, min(3, max(1, len(cube.bands) - 1)))
+
+
+def test_the_output_reads_the_same_in_spectral_python(chosen, tmp_path):
+    cube, selection = chosen
+    bandsift.apply(selection, cube, tmp_path / "y.hdr")
     other = spectral.envi.open(tmp_path / "y.hdr")
-    np.testing.assert_array_equal(other.spectra if subset.is_table else other.open_memmap(), subset.read())
-    assert other.bands.centers == (None if subset.wavelengths is None else subset.wavelengths.tolist())
-    assert open_cube(tmp_path / "y.hdr").bands.to_dict() == subset.bands.to_dict()
+    stored = other.spectra if cube.is_table else other.open_memmap()
+    np.testing.assert_array_equal(stored, cube.read()[..., selection.indices], strict=True)
+    for found, known in ((other.bands.centers, cube.wavelengths), (other.bands.bandwidths, cube.bands.fwhm)):
+        assert found == (None if known is None else known[selection.indices].tolist())
+    assert open_cube(tmp_path / "y.hdr").bands.to_dict() == cube.bands.take(selection.indices).to_dict()
 
 
-def test_a_subset_reads_the_same_in_gdal(sample, tmp_path):
-    subset = sample[0].take(np.unique([0, len(sample[0].bands) // 2]))
-    for name in ["y.tif"] if subset.is_table else ["y.tif", "y.img"]:
-        write_cube(subset, tmp_path / name)
+def test_the_output_reads_the_same_in_gdal(chosen, tmp_path):
+    cube, selection = chosen
+    subset = cube.take(selection.indices)
+    for name in ["y.tif"] if cube.is_table else ["y.tif", "y.img"]:
+        bandsift.apply(selection, cube, tmp_path / name)
         with gdal(tmp_path / name) as other:
-            np.testing.assert_array_equal(other.read().transpose(1, 2, 0).reshape(subset.shape), subset.read())
-            assert other.nodata == pytest.approx(subset.nodata)
+            stored = other.read().transpose(1, 2, 0).reshape(subset.shape)
+            np.testing.assert_array_equal(stored, cube.read()[..., selection.indices], strict=True)
+            assert other.nodata == pytest.approx(cube.nodata)
+            assert list(other.scales) == ([1] * other.count if cube.bands.scale is None else list(subset.bands.scale))
             if subset.wavelengths is not None:
                 assert [float(other.tags(band)["wavelength"]) for band in other.indexes] == subset.wavelengths.tolist()
-            if subset.georeference and subset.georeference.transform:
-                np.testing.assert_allclose(other.transform.to_gdal(), subset.georeference.transform)
+            if cube.georeference and cube.format.startswith(("ENVI", "GeoTIFF")):
+                with gdal(cube.files[cube.format != "GeoTIFF"]) as source:
+                    assert other.transform.almost_equals(source.transform, 1e-9)
+                    assert dict(other.crs or {}) == dict(source.crs or {})
         assert open_cube(tmp_path / name).bands.to_dict() == subset.bands.to_dict()
+
+
+def test_every_format_gives_the_same_bands(chosen, tmp_path):
+    cube, selection = chosen
+    # A .npy file holds no nodata value or flags, so it can stand in only for a scene without them.
+    plain = ["y.npy"] if cube.nodata is None and cube.bands.good is None else []
+    for name in [*plain, "y.nc", "y.mat", *(["y.sli"] if cube.is_table else ["a.bsq", "b.bil", "c.bip", "d.tif"])]:
+        write_cube(cube, tmp_path / name)
+        again = bandsift.select(tmp_path / name, len(selection.indices))
+        assert list(again.indices) == list(selection.indices), name

@@ -37,3 +37,8 @@ def test_widths_share_the_guessed_unit():
 def test_a_doubtful_guess_is_reported():
     with pytest.warns(BandsiftWarning, match="no unit"):
         to_nanometres([650, 4000])
+
+
+def test_a_mistyped_unit_is_reported():
+    with pytest.warns(BandsiftWarning, match="nanometeres"):
+        assert to_nanometres([400, 500], "Nanometeres") is None

@@ -1,6 +1,7 @@
 """ENVI images and spectral libraries: a text header beside raw values."""
 
 import math
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -49,14 +50,16 @@ def _read(path: Path) -> tuple[Cube, dict[str, str]]:
     if pixels.surplus_bytes >= columns * count * dtype.itemsize:
         notify(f"{data} is {pixels.surplus_bytes} bytes longer than its header says. Check its size and data type.")
     lists, metadata = fields.split_fields(envi_library.band_fields(header) if is_library else header, count, name)
-    unit = text(header.get(fields.UNITS, ""))
+    unit = _word(header.get(fields.UNITS, ""))
+    if fields.DIVISOR in metadata:
+        metadata[fields.DIVISOR] = _word(metadata[fields.DIVISOR])
     cube = Cube(
         pixels=pixels,
         bands=fields.bands_from(lists, count, name, unit=unit, divisor=metadata.get(fields.DIVISOR)),
         name=path.name,
         format="ENVI spectral library" if is_library else f"ENVI {interleave.upper()}",
         files=(header_path, data),
-        nodata=_nodata(header, name),
+        nodata=nodata_of(header, name),
         georeference=read_georeference(header, name),
         metadata=metadata,
     )
@@ -75,8 +78,8 @@ def _whole(header: Mapping[str, str], key: str, name: str, *, least: int = 0, de
 
 
 def _word(value: str) -> str:
-    """A value of one word, without a comment after it."""
-    return text(value.partition(";")[0]).strip("\"'").lower()
+    """A value of one word, without quotes or a comment after it."""
+    return text(re.split("[;#]", value, maxsplit=1)[0]).strip("\"'")
 
 
 def _dtype(header: Mapping[str, str], name: str) -> np.dtype[Any]:
@@ -90,7 +93,7 @@ def _dtype(header: Mapping[str, str], name: str) -> np.dtype[Any]:
 
 
 def _interleave(header: Mapping[str, str], name: str) -> str:
-    if (word := _word(header.get("interleave", ""))) not in INTERLEAVES:
+    if (word := _word(header.get("interleave", "")).lower()) not in INTERLEAVES:
         raise BandsiftError(f"{name}: 'interleave' is {repr(word[:40]) if word else 'missing'}. Give bsq, bil or bip.")
     return word
 
@@ -103,8 +106,8 @@ def _refuse_packing(header: Mapping[str, str], name: str) -> None:
             )
 
 
-def _nodata(header: Mapping[str, str], name: str) -> float | None:
-    word = _word(header.get("data ignore value", "none"))
+def nodata_of(header: Mapping[str, str], name: str) -> float | None:
+    word = _word(header.get("data ignore value", "none")).lower()
     return None if word == "none" else fields.number(word, "data ignore value", name, finite=False)
 
 

@@ -9,24 +9,27 @@ from xml.etree import ElementTree
 
 import numpy as np
 import rasterio
-from rasterio.enums import MaskFlags
-from rasterio.errors import NotGeoreferencedWarning, RasterioError
+from rasterio.enums import ColorInterp, MaskFlags
+from rasterio.errors import CRSError, NotGeoreferencedWarning, RasterioError
 
+from bandsift.arrays import Array
 from bandsift.bands import Bands
 from bandsift.cube import Cube
-from bandsift.errors import BandsiftError
+from bandsift.errors import BandsiftError, notify
 from bandsift.georeference import ControlPoint, Georeference
 from bandsift.io import envi, formats, geotiff_blocks, partners
 from bandsift.io.envi_header import is_envi
 from bandsift.io.gdal_pixels import SAFE_OPTIONS, GdalMask, GdalPixels
 from bandsift.io.gdal_tags import describe
 from bandsift.io.swath_file import with_positions
-from bandsift.pixels import Pixels
+from bandsift.io.variables import MAX_VALUES
+from bandsift.pixels import BandSubset, MappedPixels, Pixels
 
 # Services and catalogues reach beyond local files. GDAL's ENVI driver would turn a cut file's missing part into zeros.
 _SERVICES = {"WCS", "WMS", "WMTS", "HTTP", "PLMOSAIC", "EEDAI", "DAAS", "NGW", "OGCAPI", "PostGISRaster", "GeoRaster"}
 _UNUSED_DRIVERS = _SERVICES | {"STACIT", "STACTA", "GTI", "GDALG", "KMLSUPEROVERLAY", "MAP", "MRF", "DERIVED", "ENVI"}
 _MAX_VRT_DEPTH = 8
+MAX_BLOCK_BYTES = 1 << 30  # A strip or tile, which is decoded whole.
 
 
 def read(path: Path, variable: str | None) -> Cube:
@@ -43,28 +46,47 @@ def _image_of(header: Path) -> Path:
 def _read(path: Path) -> tuple[Cube, str | None]:
     _check_sources_are_local(path)
     with _opened(path) as dataset:
-        if not dataset.count or len(set(dataset.dtypes)) > 1 or "complex" in dataset.dtypes[0]:
-            raise BandsiftError(
-                f"{path} does not hold one stack of bands of one real type. Make one with gdal_translate."
-            )
-        Bands(count=dataset.count)  # Refuses too many bands before any tag is read.
+        _check_layout(path, dataset)
         decoded = GdalPixels(path, dataset)
         pixels = _whole_pixels(path, decoded, dataset.driver)
+        quality: Pixels | None = GdalMask(decoded) if dataset.mask_flag_enums[0] == [MaskFlags.per_dataset] else None
+        # GDAL calls the last of four bands alpha by default, when it is most often the near infrared.
+        if dataset.count > 4 and dataset.colorinterp[-1] == ColorInterp.alpha:
+            quality = MappedPixels(BandSubset(pixels, np.array([dataset.count - 1])), _is_zero, 1, np.uint8)
+            pixels = BandSubset(pixels, np.arange(dataset.count - 1))
         header = partners.header_of(path)
         headers = [header] if header and partners.tiff_of(header) == path and is_envi(header) else []
-        bands, metadata = describe(dataset, envi.header_fields(headers[0]) if headers else {}, str(path))
+        stated = envi.header_fields(headers[0]) if headers else {}
+        bands, metadata = describe(dataset, pixels.shape[2], stated, str(path))
         cube = Cube(
             pixels=pixels,
             bands=bands,
             name=path.name,
             format="GeoTIFF" if dataset.driver == "GTiff" else f"{dataset.driver} (GDAL)",
             files=tuple(dict.fromkeys([path, *_side_files(path, dataset), *headers])),
-            nodata=dataset.nodata,
+            nodata=envi.nodata_of(stated, str(header)) if dataset.nodata is None else dataset.nodata,
             georeference=_georeference(dataset),
             metadata=metadata,
-            quality=GdalMask(decoded) if dataset.mask_flag_enums[0] == [MaskFlags.per_dataset] else None,
+            quality=quality,
         )
         return cube, dataset.tags(ns="GEOLOCATION").get("X_DATASET")
+
+
+def _check_layout(path: Path, dataset: Any) -> None:
+    if not dataset.count or len(set(dataset.dtypes)) > 1 or "complex" in dataset.dtypes[0]:
+        raise BandsiftError(f"{path} does not hold one stack of bands of one real type. Make one with gdal_translate.")
+    Bands(count=dataset.count)  # Refuses too many bands before any tag is read.
+    if dataset.height * dataset.width * dataset.count > MAX_VALUES:
+        raise BandsiftError(
+            f"{path} claims {dataset.height} x {dataset.width} x {dataset.count} values, and bandsift takes "
+            f"{MAX_VALUES:,}. Check that the file is sound, or cut it into parts."
+        )
+    if len(set(map(repr, dataset.nodatavals))) > 1:
+        notify(f"The bands of {path} differ in their nodata value. That of band number 1 is used for all.")
+
+
+def _is_zero(alpha: Array) -> Array:
+    return np.asarray(alpha == 0, np.uint8)
 
 
 def _side_files(path: Path, dataset: Any) -> list[Path]:
@@ -79,7 +101,7 @@ def _opened(path: Path) -> Iterator[Any]:
         try:
             with rasterio.DatasetReader(str(path.absolute()), driver=drivers) as dataset:
                 yield dataset
-        except (RasterioError, UnicodeError) as error:
+        except (RasterioError, CRSError, UnicodeError) as error:
             raise BandsiftError(_why_unreadable(path, error)) from error
 
 
@@ -87,7 +109,7 @@ def _why_unreadable(path: Path, error: Exception) -> str:
     if path.suffix.lower() not in ("", *partners.DATA_SUFFIXES):
         return f"{path} is damaged, or in no format that bandsift or GDAL reads ({error}). See docs/formats.md."
     if header := partners.header_of(path):
-        return f"{header} does not start with the line ENVI, and GDAL cannot use it either ({error}). Correct it."
+        return f"{header} is empty, is not UTF-8 text, or does not start with the line ENVI. Correct it, or restore it."
     return f"{path} has no header. If it is ENVI data, put {path.stem}.hdr in the same folder."
 
 
@@ -122,9 +144,16 @@ def _whole_pixels(path: Path, decoded: GdalPixels, driver: str) -> Pixels:
     """The fastest way to the values, once it is known that the file is not cut short."""
     if driver == "GTiff":
         directory = geotiff_blocks.read_directory(path)
-        return geotiff_blocks.plain_pixels(path, directory, decoded.shape, decoded.dtype) or decoded
-    rows, columns, count = decoded.shape
-    decoded.read(slice(rows - 1, rows), slice(columns - 1, columns), np.array([count - 1]))
+        if plain := geotiff_blocks.plain_pixels(path, directory, decoded.shape, decoded.dtype):
+            return plain
+    if decoded.block_bytes > MAX_BLOCK_BYTES:
+        raise BandsiftError(
+            f"{path} has blocks of {decoded.block_bytes:,} bytes, and bandsift decodes up to {MAX_BLOCK_BYTES:,}. "
+            "Make a tiled copy with gdal_translate -co TILED=YES."
+        )
+    if driver != "GTiff":
+        rows, columns, count = decoded.shape
+        decoded.read(slice(rows - 1, rows), slice(columns - 1, columns), np.array([count - 1]))
     return decoded
 
 

@@ -1,5 +1,6 @@
 """Pixels through GDAL, from local files only."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import pairwise
@@ -47,6 +48,8 @@ class GdalPixels(Pixels):
         self._path, self._driver = path.absolute(), dataset.driver
         self.shape, self.dtype = (dataset.height, dataset.width, dataset.count), np.dtype(dataset.dtypes[0])
         self._by_pixel = dataset.interleaving == Interleaving.pixel
+        depth = dataset.count if self._by_pixel else 1
+        self.block_bytes: int = math.prod(dataset.block_shapes[0]) * depth * self.dtype.itemsize
         rows, columns = map(min, dataset.block_shapes[0], self.shape)
         self.chunk = (max(1, min(rows, MAX_TILE_BYTES // (columns * self.shape[2] * self.dtype.itemsize))), columns)
 
@@ -56,7 +59,7 @@ class GdalPixels(Pixels):
         try:
             with rasterio.Env(**options), _Values(str(self._path), driver=self._driver) as dataset:
                 yield dataset
-        except RasterioError as error:
+        except (RasterioError, UnicodeError) as error:
             raise BandsiftError(
                 f"Could not read {self._path}, which is damaged or cut short ({error.__cause__ or error}). "
                 "Copy or download it again."

@@ -7,26 +7,25 @@ from typing import Any
 import numpy as np
 
 from bandsift.bands import Bands
+from bandsift.errors import notify
 from bandsift.io import fields, units
 from bandsift.io.envi_header import items, text
 
 VALUE_UNITS = "data units"
 
 
-def describe(dataset: Any, header: Mapping[str, str], name: str) -> tuple[Bands, dict[str, str]]:
-    """`header` holds the fields of an ENVI header beside the file."""
-    count = dataset.count
+def describe(dataset: Any, count: int, header: Mapping[str, str], name: str) -> tuple[Bands, dict[str, str]]:
+    """Of the first `count` bands. `header` holds the fields of an ENVI header beside the file."""
     # A band's own tags follow it through any other program's subset, so they outrank lists of the whole file.
-    lists = _band_tags(dataset, "ENVI") | _band_tags(dataset, None)
+    lists = _band_tags(dataset, count, "ENVI") | _band_tags(dataset, count, None)
     band_unit = lists.pop(fields.UNITS, ("",))[0]
-    if any(dataset.descriptions):
-        lists["band names"] = tuple(description or "" for description in dataset.descriptions)
-    if any(dataset.units):
-        lists[VALUE_UNITS] = tuple(unit or "" for unit in dataset.units)
+    for key, words in (("band names", dataset.descriptions[:count]), (VALUE_UNITS, dataset.units[:count])):
+        if any(words):
+            lists[key] = tuple(word or "" for word in words)
     if set(dataset.scales) != {1} or any(dataset.offsets):
-        lists["data gain values"] = tuple(map(repr, dataset.scales))
-        lists["data offset values"] = tuple(map(repr, dataset.offsets))
-    tags, plain = _dataset_tags(dataset, header)
+        lists["data gain values"] = tuple(map(repr, dataset.scales[:count]))
+        lists["data offset values"] = tuple(map(repr, dataset.offsets[:count]))
+    tags, plain = _dataset_tags(dataset, count, header)
     shared, metadata = fields.split_fields({key: tags[key] for key in tags if key.lower() not in lists}, count, name)
     shared_unit = text(tags.get(fields.UNITS, ""))
     unit = (band_unit or shared_unit) if "wavelength" in lists else (shared_unit or band_unit)
@@ -37,10 +36,10 @@ def describe(dataset: Any, header: Mapping[str, str], name: str) -> tuple[Bands,
     return _with_imagery(bands, dataset, name, is_tagged="wavelength" in lists), metadata | plain
 
 
-def _band_tags(dataset: Any, domain: str | None) -> fields.Lists:
+def _band_tags(dataset: Any, count: int, domain: str | None) -> fields.Lists:
     tags = [
         {fields.standard_key(key.lower()): value for key, value in dataset.tags(band, ns=domain).items()}
-        for band in dataset.indexes
+        for band in range(1, count + 1)
     ]
     lists = {}
     for key in dict.fromkeys(key for band in tags for key in band):
@@ -51,6 +50,8 @@ def _band_tags(dataset: Any, domain: str | None) -> fields.Lists:
             lists[key] = tuple(text(value) or "1" for value in values)
         elif all(values) and key in (*fields.BAND_LISTS, fields.UNITS):
             lists[key] = tuple(map(text, values))
+        elif key == "wavelength":
+            notify(f"{dataset.name}: band number {values.index('') + 1} has no wavelength tag, so these are ignored.")
     if len(spellings := set(lists.get(fields.UNITS, ()))) > 1 and all(map(units.nanometres_per, spellings)):
         factors = [units.nanometres_per(unit) or 1 for unit in lists[fields.UNITS]]
         for key in lists.keys() & {"wavelength", "fwhm"}:
@@ -60,17 +61,15 @@ def _band_tags(dataset: Any, domain: str | None) -> fields.Lists:
     return lists
 
 
-def _dataset_tags(dataset: Any, header: Mapping[str, str]) -> tuple[dict[str, str], dict[str, str]]:
+def _dataset_tags(dataset: Any, count: int, header: Mapping[str, str]) -> tuple[dict[str, str], dict[str, str]]:
     """The tags that are in ENVI's syntax, and those that are plain text."""
     tags: dict[str, str] = {}
     plain = {}
     for key, value in dataset.tags().items():
         known = fields.standard_key(key)
-        if key == "BAD_BANDS" and len(flags := items(value)) == dataset.count and set(flags) <= {"0", "1"}:
+        if key == "BAD_BANDS" and len(flags := items(value)) == count and set(flags) <= {"0", "1"}:
             tags.setdefault("bbl", value)
-        elif (
-            not fields.is_free(key) or known == fields.DIVISOR or fields.could_pass_for_list(key, value, dataset.count)
-        ):
+        elif not fields.is_free(key) or known == fields.DIVISOR or fields.could_pass_for_list(key, value, count):
             tags[known] = value
         elif (key, value) != ("AREA_OR_POINT", "Area"):
             plain[key] = value
@@ -82,7 +81,7 @@ def _with_imagery(bands: Bands, dataset: Any, name: str, *, is_tagged: bool) -> 
     """Fill gaps from the IMAGERY domain, which comes last since GDAL rounds it to whole nm."""
     found = {}
     for field, key in (("wavelengths", "CENTRAL_WAVELENGTH_UM"), ("fwhm", "FWHM_UM")):
-        values = [dataset.get_tag_item(key, "IMAGERY", band) for band in dataset.indexes]
+        values = [dataset.get_tag_item(key, "IMAGERY", band) for band in range(1, bands.count + 1)]
         if all(values):
             found[field] = units.to_nanometres([fields.number(value, key, name) for value in values], "um")
     centres, widths = found.get("wavelengths"), found.get("fwhm")

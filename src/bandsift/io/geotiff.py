@@ -25,6 +25,7 @@ from bandsift.errors import notify
 from bandsift.georeference import Georeference
 from bandsift.io import crs, fields, partners
 from bandsift.io.gdal_tags import VALUE_UNITS
+from bandsift.io.geotiff_blocks import read_directory
 from bandsift.io.swath_file import positions_cube
 from bandsift.io.writing import DESCRIPTION, report_losses, row_blocks
 
@@ -82,12 +83,11 @@ def _lay_out(
     if (nodata := _nodata(cube, dtype)) is not None:
         with rasterio.open(name, "r+") as dataset:
             dataset.nodata = nodata
+    offsets = read_directory(path).tags["offsets"].astype(np.int64)
     with rasterio.open(name) as dataset:
-        tiles = np.ndindex(grid)
-        offsets = [int(dataset.get_tag_item(f"BLOCK_OFFSET_{x}_{y}", "TIFF", band + 1) or 0) for band, y, x in tiles]
-        if not all(offsets) or (dataset.nodata is None) != (nodata is None):
+        if not offsets.all() or (dataset.nodata is None) != (nodata is None):
             raise OSError(errno.ENOSPC, "GDAL could not finish the file")
-    return np.reshape(offsets, grid)
+    return offsets.reshape(grid)
 
 
 def _nodata(cube: Cube, dtype: np.dtype[Any]) -> float | None:

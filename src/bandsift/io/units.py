@@ -1,5 +1,6 @@
 """Band positions in nm, from whatever unit a file gives."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,7 +16,7 @@ POSITION, WIDTH, UNIT = "band position", "band width", "band unit"
 
 _SPELLINGS = {
     1.0: ("nm", "nanometer", "nanometre"),
-    1e3: ("um", "μm", "micron", "micrometer", "micrometre"),
+    1e3: ("um", "μm", "\ufffdm", "micron", "micrometer", "micrometre"),  # A Latin-1 µ reads as U+FFFD.
     1e6: ("mm", "millimeter", "millimetre"),
     1e7: ("cm", "centimeter", "centimetre"),
     1e9: ("m", "meter", "metre"),
@@ -23,6 +24,7 @@ _SPELLINGS = {
 }
 _NM_PER_UNIT = {spelling: factor for factor, spellings in _SPELLINGS.items() for spelling in spellings}
 _NO_UNIT = ("", "unknown", "none", "unspecified", "<unspecified>", "n/a", "-")
+_OTHER_AXIS = re.compile(r"wave ?num|cm\W*-\W*1|1 ?/ ?cm|hz|index|band|channel")
 
 
 def nanometres_per(unit: str) -> float | None:
@@ -40,7 +42,10 @@ def to_nanometres(centres: Numbers, unit: str | None = None) -> Floats | None:
 def spectral_axis(centres: Numbers, widths: Numbers | None = None, unit: str | None = None) -> dict[str, Any]:
     """Keywords for `Bands`: `wavelengths` and `fwhm` in nm or, for any other kind of axis, `extra` lists."""
     positions = np.asarray(centres, dtype=float)
-    factor = _guess_factor(positions) if _plain(unit or "") in _NO_UNIT else nanometres_per(unit or "")
+    word = _plain(unit or "")
+    factor = _guess_factor(positions) if word in _NO_UNIT else nanometres_per(word)
+    if factor is None and word not in _NO_UNIT and not _OTHER_AXIS.search(word):
+        notify(f"The unit {word[:40]!r} is no known length, so the bands have no wavelengths. If it is one, write nm.")
     if factor is None or not positions.any():
         lists = {POSITION: positions} if widths is None else {POSITION: positions, WIDTH: np.asarray(widths, float)}
         extra = {key: tuple(map(repr, values.tolist())) for key, values in lists.items()}
