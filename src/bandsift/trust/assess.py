@@ -21,7 +21,7 @@ from bandsift.selection import Selection
 from bandsift.statistics import BandStatistics
 from bandsift.text import counted
 from bandsift.trust.halves import blocks_of, halves
-from bandsift.trust.neighbours import reach_of, regions_of, stand_ins
+from bandsift.trust.neighbours import positions_of, regions_of, stand_ins
 from bandsift.trust.result import SpectralRegion, Stability
 
 RESAMPLES = 30
@@ -72,12 +72,8 @@ def stability_of(
     candidates: Candidates, indices: Indices, name: str, method: Method, resamples: int = RESAMPLES
 ) -> Stability:
     """The stability of the bands at these indices of the input, from a scene that has already been read."""
-    problem, bands, indices = candidates.problem, candidates.survey.statistics.bands, np.sort(indices)
-    for index in sorted(set(indices.tolist()) & candidates.screened.keys()):
-        raise BandsiftError(
-            f"The selection holds {bands.label(index)}, which here is {candidates.screened[index]}. "
-            "Use the scene and the options that it was made with."
-        )
+    problem, indices = candidates.problem, np.sort(indices)
+    places = _places(candidates, indices)
     if len(problem.statistics.sample) < FEWEST_PIXELS:
         raise BandsiftError(
             f"{counted(len(problem.statistics.sample), 'pixel')} cannot be resampled. Give at least {FEWEST_PIXELS}."
@@ -92,12 +88,8 @@ def stability_of(
             raise BandsiftError(f"{cause}. Lower k, or give more pixels.")
         notify(f"{cause}; those halves are not counted.")
 
-    positions = (np.arange(len(bands), dtype=float) if bands.wavelengths is None else bands.wavelengths)[
-        candidates.indices
-    ]
-    places, reach = np.searchsorted(candidates.indices, indices), reach_of(positions)
-    others = stand_ins(problem, places, positions, reach)
-    runs = [candidates.indices[run] for run in regions_of(places, others, positions, reach)]
+    others = stand_ins(problem, places)
+    runs = [candidates.indices[run] for run in regions_of(places, others, positions_of(problem.statistics.bands))]
     return Stability(
         indices=indices,
         alternatives=tuple(candidates.indices[members] for members in others),
@@ -106,9 +98,23 @@ def stability_of(
         ),
         resampled=resampled,
         blocks=len(blocks),
-        source=bands,
+        source=candidates.survey.statistics.bands,
         method=name,
     )
+
+
+def alternatives(candidates: Candidates, indices: Indices) -> tuple[Indices, ...]:
+    """For each of the bands at these indices of the input, the neighbours that would serve nearly as well."""
+    return tuple(candidates.indices[others] for others in stand_ins(candidates.problem, _places(candidates, indices)))
+
+
+def _places(candidates: Candidates, indices: Indices) -> Indices:
+    for index in sorted(set(indices.tolist()) & candidates.screened.keys()):
+        raise BandsiftError(
+            f"The selection holds {candidates.survey.statistics.bands.label(index)}, which here is "
+            f"{candidates.screened[index]}. Use the scene and the options that it was made with."
+        )
+    return np.searchsorted(candidates.indices, indices)
 
 
 def _choose_again(

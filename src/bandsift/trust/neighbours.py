@@ -3,28 +3,39 @@
 import numpy as np
 
 from bandsift.arrays import Floats, Indices
+from bandsift.bands import Bands
 from bandsift.methods.base import Problem
+from bandsift.methods.search import Objective
+from bandsift.methods.separation import Separation
 
 SLACK = 0.05
 """A stand-in may cost this share of what the selection loses, or of what the band adds if that is less."""
 _REACHES = 64  # In the whole spectrum: 33 nm from 400 to 2500.
 
 
-def reach_of(positions: Floats) -> float:
+def positions_of(bands: Bands) -> Floats:
+    """Where bands lie: at their wavelengths, or else at their numbers."""
+    if bands.wavelengths is not None:
+        return bands.wavelengths
+    return (np.arange(len(bands)) if bands.source_numbers is None else bands.source_numbers).astype(float)
+
+
+def _reach(positions: Floats) -> float:
     """How far apart two bands may lie and still be neighbours."""
     steps = np.diff(np.unique(positions))
     return max(float(steps.sum()) / _REACHES, 1.5 * float(np.median(steps))) if len(steps) else 1.0
 
 
-def stand_ins(problem: Problem, chosen: Indices, positions: Floats, reach: float) -> list[Indices]:
+def stand_ins(problem: Problem, chosen: Indices) -> list[Indices]:
     """For each chosen band, the neighbours that could replace it alone, at little cost and within the rules."""
-    objective, rules = problem.signal.objective, problem.rules
-    value = objective.value(chosen)
-    lost = problem.signal.total - value
+    objective: Objective = Separation.of(problem) if problem.training else problem.signal.objective
+    value, rules = objective.value(chosen), problem.rules
+    lost = 1.0 if problem.training else problem.signal.total - value  # A separation is the logarithm of a loss.
     gains, clashes = objective.swap_gains(chosen), rules.clashes(chosen, len(problem))
     gains[clashes.sum(axis=0) > clashes] = -np.inf
     gains[np.isin(chosen, rules.required)] = gains[:, chosen] = -np.inf
-    found = []
+    positions = positions_of(problem.statistics.bands)
+    found, reach = [], _reach(positions)
     for place, band in enumerate(chosen):
         adds = value - objective.value(np.delete(chosen, place))
         good = gains[place] >= -SLACK * min(adds, lost) - objective.tolerance
@@ -36,9 +47,9 @@ def stand_ins(problem: Problem, chosen: Indices, positions: Floats, reach: float
     return found
 
 
-def regions_of(chosen: Indices, others: list[Indices], positions: Floats, reach: float) -> list[Indices]:
+def regions_of(chosen: Indices, others: list[Indices], positions: Floats) -> list[Indices]:
     """All bands, in runs along the spectrum: one around each chosen band and its stand-ins, and the rest cut evenly."""
-    distance = np.abs(positions[chosen, None] - positions)
+    distance, reach = np.abs(positions[chosen, None] - positions), _reach(positions)
     for place, band in enumerate(chosen):
         ends = np.r_[positions[others[place]], positions[band] - reach, positions[band] + reach]
         # A region stops at the next chosen band, so that it is one run.
