@@ -29,7 +29,7 @@ def run(
 ) -> Iterator[Attempt[Result]]:
     """Each job's attempt, in the order of the jobs. Without a `client` they run here."""
     guarded = partial(_attempt, function)
-    attempts = map(guarded, jobs) if client is None else _on_cluster(guarded, jobs, client)
+    attempts = map(guarded, jobs) if client is None else _on_cluster(guarded, jobs, client, description)
     told: set[str] = set()
     for attempt in track(attempts, description, len(jobs)):
         for notice in attempt.notices:
@@ -68,14 +68,14 @@ def connected(scheduler: Any) -> Iterator[Any]:
 
 
 def _on_cluster(
-    function: Callable[[Job], Attempt[Result]], jobs: Sequence[Job], client: Any
+    function: Callable[[Job], Attempt[Result]], jobs: Sequence[Job], client: Any, description: str
 ) -> Iterator[Attempt[Result]]:
     from distributed import KilledWorker
 
     if not any(client.nthreads().values()):
         notify("The cluster has no workers yet; waiting for one.")
     # The scheduler runs a dead worker's jobs again. Taking results in order keeps every sum repeatable.
-    futures = client.map(function, jobs, pure=False)[::-1]
+    futures = client.map(function, jobs, key=description.lower().replace(" ", "-"), pure=False)[::-1]
     try:
         while futures:
             try:

@@ -9,6 +9,7 @@ from bandsift.statistics import BandStatistics
 NOISE = "pure noise"
 _SHARED_VARIANCE = 0.05
 _SPATIAL_PAIRS = 512
+_DENSE_BANDS = 12  # With fewer, bands lie so far apart that a real one may resemble no other.
 
 
 def doubtful_bands(statistics: BandStatistics, indices: Indices) -> dict[int, str] | None:
@@ -33,6 +34,8 @@ def _noise_bands(statistics: BandStatistics) -> Flags:
     structured = _spatially_structured(statistics)
     if structured.mean() > 0.5:
         shared = shared[:, structured]
+    elif len(statistics) < _DENSE_BANDS:
+        return np.zeros(len(statistics), bool)
     by_chance = min(0.5, 4 * np.log(2 * len(statistics)) / statistics.count)
     noise: Flags = (shared.max(axis=1) < max(_SHARED_VARIANCE, by_chance)) & ~structured
     return noise

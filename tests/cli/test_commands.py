@@ -1,0 +1,179 @@
+import json
+import os
+import pty
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+import scipy.io
+
+import bandsift
+from bandsift.cli import COMMANDS
+from bandsift.methods import registry
+from tests.scenes import counts_scene, save_envi
+
+SCENE = counts_scene()
+BANDSIFT = [sys.executable, "-m", "bandsift"]
+
+
+@pytest.fixture(autouse=True)
+def scene(tmp_path):
+    return save_envi(tmp_path / "scene", SCENE, bbl=[0, *[1] * 47])
+
+
+def contents():
+    return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+
+
+def test_select_shows_the_bands_what_was_left_out_and_the_loss(run, scene):
+    result = run("select", scene, "-k", 4, "-o", "bands.json", "--write", "small.hdr")
+    chosen = bandsift.Selection.load("bands.json")
+    rows = [line.split() for line in result.stdout.splitlines()[3:7]]
+    assert [(int(row[0]), float(row[1])) for row in rows] == list(
+        zip(chosen.band_numbers, chosen.wavelengths, strict=True)
+    )
+    assert "Left out band number 1: flagged bad in the file." in result.stdout
+    assert "evenly spaced bands lose" in result.stdout
+    assert result.stderr == "Wrote small.hdr\nWrote bands.json\n"
+    np.testing.assert_array_equal(bandsift.open("small.hdr").read(), SCENE[..., chosen.indices])
+
+
+def test_every_flag_reaches_its_keyword(run, scene):
+    flags = (
+        "-k 4 --range-nm 420-850 --exclude-nm 500:520 --exclude-nm water --exclude-band-numbers 20-22,30 "
+        "--exclude-band-numbers 31 --include-nm 451 --include-band-numbers 40 --min-spacing-nm 25 "
+        "--window 2:38,0:25 --pixels all --no-screen --keep-band-numbers 5 --json"
+    )
+    expected = bandsift.select(
+        scene,
+        4,
+        range_nm=(420, 850),
+        exclude_nm=[(500, 520), "water"],
+        exclude_band_numbers=[20, 21, 22, 30, 31],
+        include_nm=[451],
+        include_band_numbers=[40],
+        min_spacing_nm=25,
+        window=((2, 38), (0, 25)),
+        pixels="all",
+        screen=False,
+        keep_band_numbers=[5],
+    )
+    assert json.loads(run("select", scene, *flags.split()).stdout) == expected.to_dict()
+
+
+def test_set_reaches_the_method(run, scene):
+    record = json.loads(run("select", scene, "-k", 4, "--method", "random", "--set", "seed=5", "--json").stdout)
+    assert record["indices"] == bandsift.select(scene, 4, method="random", seed=5).indices.tolist()
+
+
+def test_max_loss_takes_a_share_or_a_percentage(run, scene):
+    share, percentage = (run("select", scene, "--max-loss", loss).stdout for loss in ("0.02", "2%"))
+    assert share == percentage
+    assert "fewest bands that lose at most 2%" in share
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("select scene.hdr -k 0", "1 or more"),
+        ("select scene.hdr -k 48", "47 of the 48 bands can be used"),
+        ("select scene.hdr -k 3 --method sifft", "Did you mean 'sift'"),
+        ("select scene.hdr -k 3 --method random --set sed=1", "Did you mean 'seed'"),
+        ("select scene.hdr -k 3 --set k=1", "Unknown sift parameter 'k'"),
+        ("select scene.hdr -k 3 --set seed", "like seed=1"),
+        ("select scene.hdr --range-nm blue", "like 400-900"),
+        ("select nowhere.hdr -k 3", "no file nowhere.hdr"),
+        ("select cut.hdr -k 3 -o new.json", "115200 bytes"),
+        ("select alone.hdr -k 3", "data file"),
+        ("select empty.hdr -k 3 --write new.tif", "no valid pixel"),
+        ("select two.mat -k 3", "first"),
+        ("select scene.hdr -k 3 -o bands.json --write new.tif", "bands.json exists"),
+        ("select scene.hdr -k 3 -o new.json --write cut.hdr", "exists"),
+        ("select scene.hdr -k 3 -o scene.img --write new.tif --overwrite", "is an input"),
+        ("select scene.img -k 3 -o new.json --write scene.hdr --overwrite", "is an input"),
+        ("select scene.hdr -k 3 -o new.hdr --write new.img", "Two outputs"),
+        ("select scene.hdr -k 3 -o new.json --write new.png", "End the name in"),
+        ("select scene.hdr -k 3 -o nowhere/new.json", "does not exist"),
+        ("apply bands.json scene.hdr -o scene.bip --overwrite", "is an input"),
+        ("apply bands.json other.hdr -o new.tif", "no band to match"),
+        ("apply scene.hdr bands.json -o new.tif", "not a selection"),
+        ("apply bands.json scene.hdr -o new.tif --ortho", "no lookup table"),
+        ("methods sif", "Did you mean 'sift'"),
+    ],
+)
+def test_a_mistake_gets_one_message_and_changes_no_file(run, tmp_path, arguments, message):
+    bandsift.select("scene.hdr", 3).save("bands.json")
+    os.truncate(save_envi(tmp_path / "cut", SCENE).with_suffix(".img"), 100_000)
+    save_envi(tmp_path / "alone", SCENE).with_suffix(".img").unlink()
+    save_envi(tmp_path / "empty", SCENE * 0)
+    save_envi(tmp_path / "other", SCENE, wavelength=np.arange(1000, 1048))
+    scipy.io.savemat("two.mat", {"first": SCENE, "second": SCENE})
+    before = contents()
+    assert message in run(*arguments.split(), fails=True)
+    assert contents() == before
+
+
+def test_overwrite_replaces_an_output(run, scene):
+    for k in (3, 5):
+        run("select", scene, "-k", k, "-o", "bands.json", "--write", "small.tif", "--overwrite")
+    assert len(bandsift.Selection.load("bands.json")) == bandsift.open("small.tif").shape[2] == 5
+
+
+def test_info(run, scene):
+    text = run("info", scene, "--bands").stdout
+    assert "40 rows x 30 columns x 48 bands" in text
+    assert "400 to 870 nm" in text
+    assert text.splitlines()[-48].split() == ["1", "400", "bad"]
+    assert json.loads(run("info", scene, "--json").stdout)["shape"] == [40, 30, 48]
+
+
+def test_curve(run, scene):
+    record = json.loads(run("curve", scene, "-k", "2-4,8", "--json").stdout)
+    assert record["k"] == [2, 3, 4, 8]
+    assert record["signal_lost"][3] == pytest.approx(bandsift.select(scene, 8).signal_lost)
+
+
+def test_methods_lists_every_method_and_parameter(run):
+    assert list(json.loads(run("methods", "--json").stdout)) == list(registry.METHODS)
+    assert "seed=0" in run("methods", "random").stdout
+
+
+def test_version_and_completion(run):
+    assert bandsift.__version__ in run("--version").stdout
+    assert "_BANDSIFT_COMPLETE=bash_complete" in run("completion", "bash").stdout
+    typed = {"_BANDSIFT_COMPLETE": "bash_complete", "COMP_WORDS": "bandsift select --method fa", "COMP_CWORD": "3"}
+    assert subprocess.check_output(BANDSIFT, env=os.environ | typed, text=True) == "plain,fae\nplain,fae-paper\n"
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_help_has_an_example(run, command):
+    assert f"bandsift {command}" in run(command, "--help").stdout.partition("Example")[2]
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_long_work_shows_progress_on_a_terminal_and_stopping_leaves_no_file(run, tmp_path, scene, stop):
+    bandsift.select(scene, 1).save("bands.json")
+    header = save_envi(tmp_path / "long", SCENE, "bip", lines=2_000_000, samples=3000)
+    os.truncate(header.with_suffix(".img"), 2_000_000 * 3000 * 48 * 2)
+    before = set(tmp_path.iterdir())
+    screen, terminal = pty.openpty()
+    command = [*BANDSIFT, "apply", "bands.json", "long.hdr", "-o", "out.bip"]
+    environment = os.environ | {"TERM": "xterm"}
+    with subprocess.Popen(
+        command, stderr=terminal, env=environment, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+    ) as process:
+        os.close(terminal)
+        shown, deadline = b"", time.monotonic() + 60
+        try:
+            while b"Writing long.hdr" not in shown and time.monotonic() < deadline:
+                shown += os.read(screen, 4096)
+        finally:
+            process.send_signal(stop)
+    os.close(screen)
+    assert b"Writing long.hdr" in shown
+    assert process.returncode != 0
+    assert set(tmp_path.iterdir()) == before

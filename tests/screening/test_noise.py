@@ -1,0 +1,58 @@
+import numpy as np
+import pytest
+
+import bandsift
+from tests.scenes import counts_scene, mixed_scene, save_envi
+
+RNG = np.random.default_rng
+
+
+@pytest.mark.parametrize("as_table", [False, True])
+@pytest.mark.parametrize("places", [[7], [7, 8, 9], [2, 25, 40]])
+@pytest.mark.parametrize("copied", [False, True])
+def test_noise_is_dropped_even_when_stored_several_times(places, copied, as_table):
+    scene = mixed_scene()
+    scene[..., places] = RNG(1).normal(0.3, 0.05, (40, 30, 1 if copied else len(places)))
+    chosen = bandsift.select(scene.reshape(-1, 48) if as_table else scene, 10)
+    assert chosen.screened == dict.fromkeys(places, "pure noise")
+
+
+def test_a_band_with_a_picture_of_its_own_is_not_noise():
+    scene = mixed_scene()
+    scene[..., 7] = mixed_scene(seed=5)[..., 0]
+    assert not bandsift.select(scene, 10).screened
+
+
+def test_a_copy_of_a_good_band_is_named():
+    scene = mixed_scene()
+    scene[..., 30] = scene[..., 4] * 1.1
+    assert bandsift.select(scene, 5).screened == {30: "copy of band number 5"}
+
+
+def test_noise_is_given_back_rather_than_leave_fewer_than_k():
+    scene = mixed_scene(bands=10)
+    scene[..., 7:] = RNG(1).normal(0.3, 0.05, (40, 30, 3))
+    with pytest.warns(bandsift.BandsiftWarning, match="were kept"):
+        chosen = bandsift.select(scene, 9)
+    assert len(chosen) == 9
+    assert len(chosen.screened) == 1
+
+
+def test_data_that_is_all_noise_is_kept_and_called_not_spectral():
+    with pytest.warns(bandsift.BandsiftWarning, match="does not look spectral"):
+        assert not bandsift.select(RNG(0).normal(size=(500, 20)), 5).screened
+
+
+def test_flagged_bands_are_dropped_unless_the_user_overrules(tmp_path):
+    header = save_envi(tmp_path / "scene", counts_scene(), bbl=[0, 0, *[1] * 46])
+    assert bandsift.select(header, 5).screened == dict.fromkeys([0, 1], "flagged bad in the file")
+    assert list(bandsift.select(header, 5, keep_band_numbers=[2]).screened) == [0]
+    assert 1 in bandsift.select(header, 5, include_band_numbers=[1]).band_numbers
+    assert not bandsift.select(header, 5, screen=False).screened
+
+
+def test_a_constant_band_cannot_be_forced_in():
+    scene = mixed_scene()
+    scene[..., 3] = 0.3
+    with pytest.raises(bandsift.BandsiftError, match="band number 4, which is constant"):
+        bandsift.select(scene, 5, include_band_numbers=[4])

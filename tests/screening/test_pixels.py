@@ -1,0 +1,123 @@
+"""Faults planted in a clean scene must be found, counted, and leave the answer as it is without those pixels."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import bandsift
+from tests.scenes import counts_scene, mixed_scene, save_envi
+
+CLEAN = counts_scene()
+
+
+def assert_as_without(damaged, faulty, reason, source=None):
+    chosen = bandsift.select(damaged if source is None else source, 5)
+    assert chosen.pixels.rejected == {reason: faulty.sum()}
+    assert not chosen.screened
+    np.testing.assert_allclose(chosen.restoration.mean, damaged[~faulty].mean(axis=0, dtype=float))
+    np.testing.assert_array_equal(chosen.indices, bandsift.select(damaged, 5, mask=~faulty).indices)
+
+
+def border():
+    faulty = np.zeros(CLEAN.shape[:2], bool)
+    faulty[:6], faulty[:, -4:] = True, True
+    return faulty
+
+
+@pytest.mark.parametrize("fill", [-9999, -32768, 0, 32767, -1, -15000])
+@pytest.mark.parametrize("dtype", [np.int16, np.float32])
+def test_a_border_of_undeclared_fill(fill, dtype):
+    damaged = CLEAN.astype(dtype)
+    damaged[border()] = fill
+    assert_as_without(damaged, border(), "undeclared fill")
+
+
+@pytest.mark.parametrize("fill", [-9999, -32768, 65535, -3.4028235e38, 9.96921e36, 1e20])
+@pytest.mark.parametrize("cells", [1, 3, 40])
+@pytest.mark.parametrize("scale", [1, 1e-4])
+def test_fill_in_a_few_cells_of_one_band(fill, cells, scale):
+    damaged, faulty = (CLEAN * scale).astype(np.float32), np.zeros(CLEAN.shape[:2], bool)
+    faulty.flat[np.random.default_rng(cells).choice(faulty.size, cells, replace=False)] = True
+    damaged[faulty, 17] = fill
+    assert_as_without(damaged, faulty, "undeclared fill")
+
+
+@pytest.mark.parametrize("value", [np.nan, np.inf, -np.inf])
+def test_values_that_are_not_numbers(value):
+    damaged, faulty = CLEAN.astype(np.float32), np.zeros(CLEAN.shape[:2], bool)
+    faulty[3, 4:9] = True
+    damaged[faulty, 30] = value
+    assert_as_without(damaged, faulty, "nodata")
+
+
+def test_declared_nodata_inside_the_range_of_the_data(tmp_path):
+    damaged = CLEAN * 2
+    damaged[border()] = 5001
+    assert_as_without(damaged, border(), "nodata", save_envi(tmp_path / "scene", damaged, data_ignore_value=5001))
+
+
+@pytest.mark.parametrize("ceiling", [4095, 4000])
+def test_saturated_pixels(ceiling):
+    bright = np.round(CLEAN * (ceiling / np.quantile(CLEAN.max(axis=2), 0.93)))
+    damaged = bright.clip(max=ceiling).astype(np.uint16)
+    assert_as_without(damaged, (damaged == ceiling).any(axis=2), "saturated")
+
+
+@pytest.mark.parametrize("fill", [np.nan, -9999, 0, -0.01])
+def test_bands_without_data_cost_no_pixel(fill):
+    damaged = mixed_scene()
+    damaged[..., 20:24] = fill
+    chosen = bandsift.select(damaged, 5)
+    assert chosen.pixels.used == chosen.pixels.total
+    assert list(chosen.screened) == [20, 21, 22, 23]
+    rest = np.r_[:20, 24:48]
+    np.testing.assert_array_equal(chosen.indices, rest[bandsift.select(damaged[..., rest], 5).indices])
+
+
+def test_a_band_that_is_mostly_missing_is_dropped_rather_than_the_pixels():
+    damaged = mixed_scene()
+    damaged[4:, :, 11] = np.nan
+    chosen = bandsift.select(damaged, 5)
+    assert chosen.screened == {11: "nodata in 90% of pixels"}
+    assert chosen.pixels.used == 1200
+    assert bandsift.select(damaged, 5, keep_band_numbers=[12]).pixels.used == 120
+
+
+def test_fill_that_the_probe_never_met_is_kept_out_of_a_full_pass():
+    damaged = counts_scene(rows=400, columns=300, bands=12).astype(np.float32)
+    damaged[0, 0, 5] = -9999
+    assert not bandsift.select(damaged, 3).pixels.rejected
+    assert bandsift.select(damaged, 3, pixels="all").pixels.rejected == {"undeclared fill": 1}
+
+
+@settings(max_examples=60)
+@given(
+    st.integers(0, 10_000),
+    st.sampled_from([(60, 1), (12, 10), (40, 30)]),
+    st.integers(4, 60),
+    st.sampled_from([1e-6, 1, 1e4]),
+    st.sampled_from([0, -0.3, 50]),
+)
+def test_a_clean_scene_loses_nothing(seed, grid, bands, scale, offset):
+    chosen = bandsift.select((mixed_scene(*grid, bands, seed=seed) + offset) * scale, 2)
+    assert not chosen.pixels.rejected
+    assert not chosen.screened
+
+
+def test_a_rare_bright_material_is_not_fill():
+    scene = mixed_scene()
+    scene[5:7, 5:7] *= 4
+    assert not bandsift.select(scene, 5).pixels.rejected
+
+
+@pytest.mark.parametrize("fill", [np.nan, 0, -9999])
+def test_a_scene_without_a_valid_pixel(fill):
+    with pytest.raises(bandsift.BandsiftError, match="no valid pixel"):
+        bandsift.select(np.full((10, 10, 8), fill, float), 2)
+
+
+def test_screening_can_be_turned_off():
+    damaged = CLEAN.copy()
+    damaged[border()] = -9999
+    assert bandsift.select(damaged, 5, screen=False).pixels.used == 1200
