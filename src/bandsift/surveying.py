@@ -36,7 +36,7 @@ def survey(source: Source, options: Options, scheduler: Any = None) -> Survey:
         # Headers first: a stray file should be refused now, not after an hour of reading.
         described = list(batch.run(partial(_bands_of, options), scenes, client, "Checking scenes"))
         _refuse(names, _mismatches(names, described))
-        summarise = partial(_summary, options, max(100, 2 * SAMPLE_PIXELS // len(scenes)))
+        summarise = partial(summary, options, len(scenes))
         parts: list[Survey] = []
         errors = []
         for attempt in batch.run(summarise, scenes, client, "Reading scenes"):
@@ -83,7 +83,9 @@ def _bands_of(options: Options, scene: Source) -> Bands:
         return cube.bands
 
 
-def _summary(options: Options, sample_size: int, scene: Source) -> Survey:
+def summary(options: Options, scene_count: int, scene: Source) -> Survey:
+    """All that crosses the network for one scene: its survey, with only its likely share of the merged sample."""
+    sample_size = max(100, 2 * SAMPLE_PIXELS // scene_count)
     with options.opened(scene) as cube:
         found = survey_open(cube, options)
     return replace(found, statistics=replace(found.statistics, sample=found.statistics.sample.thinned(sample_size)))

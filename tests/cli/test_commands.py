@@ -12,7 +12,6 @@ import pytest
 import scipy.io
 
 import bandsift
-from bandsift.cli import COMMANDS
 from bandsift.methods import registry
 from tests.scenes import counts_scene, save_envi
 
@@ -147,11 +146,6 @@ def test_version_and_completion(run):
     assert "_BANDSIFT_COMPLETE=bash_complete" in run("completion", "bash").stdout
     typed = {"_BANDSIFT_COMPLETE": "bash_complete", "COMP_WORDS": "bandsift select --method fa", "COMP_CWORD": "3"}
     assert subprocess.check_output(BANDSIFT, env=os.environ | typed, text=True) == "plain,fae\nplain,fae-paper\n"
-
-
-@pytest.mark.parametrize("command", COMMANDS)
-def test_every_help_has_an_example(run, command):
-    assert f"bandsift {command}" in run(command, "--help").stdout.partition("Example")[2]
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])

@@ -1,0 +1,1 @@
+"""Speed and memory beside peers and floors. Run `python -m benchmarks --help` in the checkout."""

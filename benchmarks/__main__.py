@@ -1,0 +1,36 @@
+"""Time every feature beside its peer or floor, and print Markdown tables. Run it on an otherwise idle machine."""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+from contextlib import nullcontext
+from pathlib import Path
+
+from benchmarks import cluster, large, small
+
+
+def _module(name):
+    return lambda _: subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)
+
+
+SECTIONS = {
+    "main": small.main_job,
+    "features": small.features,
+    "bands": small.band_counts,
+    "envi": large.envi,
+    "tiled": large.tiled,
+    "cluster": cluster.workers,
+    "autoencoders": _module("autoencoders"),
+    "baselines": _module("baselines"),
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=SECTIONS, default=SECTIONS)
+    parser.add_argument("--folder", type=Path, help="keep the 25 GB of generated scenes here, for the next run")
+    arguments = parser.parse_args()
+    with nullcontext(arguments.folder) if arguments.folder else tempfile.TemporaryDirectory() as folder:
+        Path(folder).mkdir(exist_ok=True)
+        for section in arguments.only:
+            SECTIONS[section](Path(folder))

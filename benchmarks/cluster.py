@@ -1,0 +1,35 @@
+"""Sixteen scenes on one and on two single-threaded worker processes."""
+
+import pickle
+from functools import partial
+
+from distributed import Client, LocalCluster
+
+import bandsift
+from bandsift.options import Options
+from bandsift.surveying import summary
+from benchmarks import scenes
+from benchmarks.measure import at_least, calls, duration, heading, row
+
+SCENES, ROWS = 16, 1000
+
+
+def workers(folder):
+    paths = [scenes.envi(folder, ROWS, "bil", seed) for seed in range(SCENES)]
+    heading(
+        f"{SCENES} scenes of {ROWS * 0.4:.0f} MB on Dask", "Workers", "`--pixels all`", "Speed-up", "Default sample"
+    )
+    times = []
+    for count in (1, 2):
+        settings = {"n_workers": count, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+        with LocalCluster(**settings) as cluster, Client(cluster) as client:
+            select = partial(bandsift.select, paths, 15, scheduler=client)
+            full, sampled = calls(partial(select, pixels="all"), select, repeats=3)
+        times.append(full)
+        row(count, duration(full), at_least(times[0] / full, 1.7) if count > 1 else "", duration(sampled))
+    one = summary(Options(), 10_000, paths[0])
+    [merging] = calls(lambda: type(one).merge([one] * 8))
+    print(
+        f"\nThe target is 1.7x. As one of 10,000 scenes, each sends {len(pickle.dumps(one)) / 1e6:.2f} MB, "
+        f"and takes {duration(merging / 7)} to merge."
+    )
