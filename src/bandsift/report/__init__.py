@@ -1,0 +1,7 @@
+"""The evidence for a choice of bands: as numbers, as figures and as one HTML page."""
+
+from bandsift.report import figures
+from bandsift.report.evidence import Evidence, gather_evidence
+from bandsift.report.page import write_report
+
+__all__ = ["Evidence", "figures", "gather_evidence", "write_report"]

@@ -1,0 +1,103 @@
+"""With labels: what a classifier makes of the chosen bands, and of other methods' bands."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from bandsift.arrays import Flags, Indices
+from bandsift.cube import Cube
+from bandsift.evaluation import Evaluation, Result, classifiers
+from bandsift.evaluation.comparing import line_up
+from bandsift.evaluation.contenders import EVEN, Contender, Entrant
+from bandsift.evaluation.results import Accuracy
+from bandsift.evaluation.scoring import score
+from bandsift.evaluation.splits import Split
+from bandsift.evaluation.testbed import Testbed
+from bandsift.labels import Labels
+from bandsift.methods import registry
+from bandsift.options import Options
+from bandsift.report.picture import Picture
+from bandsift.selection import Selection
+
+RUNS = 3
+COUNTS = (3, 5, 10, 20, 30)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ClassMaps:
+    """On the picture's lattice, each pixel's place among the classes; -1 for none."""
+
+    given: Indices
+    predicted: Indices
+    held_out: Flags
+    """Labelled pixels that the classifier did not learn from."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Classification:
+    evaluation: Evaluation
+    """Its first result is that of the choice itself."""
+    maps: ClassMaps | None
+    is_supervised: bool
+
+    @classmethod
+    def of(
+        cls,
+        cube: Cube,
+        labels: Labels,
+        options: Options,
+        chosen: Selection,
+        others: Sequence[str],
+        look: Callable[[Indices], Picture | None],
+        *,
+        other_k: bool,
+    ) -> "Classification":
+        """`other_k` says whether the selection's method is quick enough to run for other numbers of bands."""
+        k, own = len(chosen), replace(Entrant.of((chosen.method, chosen.parameters)), title=chosen.method)
+        keeping = replace(options, keep_band_numbers=[*options.keep_band_numbers, *chosen.band_numbers.tolist()])
+        testbed = Testbed.of(cube, keeping, Split(runs=RUNS), labels, k)
+        counts = sorted({k, *(count for count in COUNTS if count in testbed.candidates.counts)})
+        # Bands chosen with labels have seen the test pixels, so they are chosen again for each split.
+        contenders = [own.run(testbed, k) if own.supervised else Contender.fixed(chosen.method, chosen.indices)]
+        if other_k and own.name != EVEN:
+            contenders += [own.run(testbed, count) for count in counts if count != k]
+        rivals = [Entrant.of(name) for name in dict.fromkeys([registry.DEFAULT, *others]) if name != chosen.method]
+        contenders += line_up(testbed, rivals, counts)
+        evaluation = score(testbed, contenders, classifiers.checked(classifiers.DEFAULT))
+        picture = look(evaluation.results[0].indices)
+        maps = picture and _maps(evaluation, labels, picture)
+        return cls(evaluation=evaluation, maps=maps, is_supervised=own.supervised)
+
+    @property
+    def classifier(self) -> str:
+        return classifiers.CLASSIFIERS[classifiers.DEFAULT].title
+
+    @property
+    def own(self) -> Accuracy:
+        return self.evaluation.results[0].accuracy[classifiers.DEFAULT]
+
+    @property
+    def by_method(self) -> dict[str, list[tuple[int, Accuracy]]]:
+        """Each method's accuracy at each of its k, ascending."""
+        found: dict[str, dict[int, Result]] = {}
+        for result in self.evaluation.results:
+            found.setdefault(result.method, {}).setdefault(result.k, result)
+        return {
+            method: [(k, results[k].accuracy[classifiers.DEFAULT]) for k in sorted(results)]
+            for method, results in found.items()
+        }
+
+
+def _maps(evaluation: Evaluation, labels: Labels, picture: Picture) -> ClassMaps:
+    classes, labelled = np.array(list(evaluation.classes)), evaluation.testbed.labelled
+    assert labelled is not None
+
+    def places(values: Indices) -> Indices:
+        return np.where(np.isin(values, classes), np.searchsorted(classes, values), -1)
+
+    given = places(labels.values[np.ix_(picture.rows, picture.columns)])
+    predicted = places(evaluation.predictor(evaluation.results[0])(picture.values))
+    width, trained = labels.values.shape[1], labelled.sample.subset(labelled.trains[0])
+    learnt = np.isin(picture.rows[:, None] * width + picture.columns, trained.row * width + trained.column)
+    return ClassMaps(given=given, predicted=predicted, held_out=(given >= 0) & (predicted >= 0) & ~learnt)

@@ -1,0 +1,53 @@
+"""Pictures of the scene in the chosen bands."""
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from bandsift.arrays import Array
+from bandsift.bands import format_numbers
+from bandsift.errors import BandsiftError
+from bandsift.report.colours import paint
+from bandsift.report.evidence import Evidence
+from bandsift.report.figures.canvas import new_axis
+from bandsift.report.picture import Picture
+
+
+def thumbnail(evidence: Evidence, ax: Axes | None = None, *, band_number: int) -> Axes:
+    """One chosen band in grey. Band numbers count from 1."""
+    numbers = evidence.chosen.band_numbers.tolist()
+    if band_number not in numbers:
+        raise BandsiftError(f"Band number {band_number} was not chosen. Give one of {format_numbers(numbers)}.")
+    title = evidence.chosen.source.label(band_number - 1)
+    return show(ax, composite(evidence, [band_number - 1]), title)
+
+
+def false_colour(evidence: Evidence, ax: Axes | None = None) -> Axes:
+    """The three most important bands as red, green and blue."""
+    indices, nm = colour_indices(evidence), evidence.chosen.source.wavelengths
+    listed = ", ".join(str(index + 1) if nm is None else f"{nm[index]:.0f}" for index in indices)
+    return show(ax, composite(evidence, indices), f"RGB: band numbers {listed}" if nm is None else f"RGB: {listed} nm")
+
+
+def colour_indices(evidence: Evidence) -> list[int]:
+    """Red, green and blue, with the longest wavelength as red. Fewer than three bands are repeated."""
+    nm, leading = evidence.chosen.source.wavelengths, evidence.chosen.ranked_indices[:3].tolist()
+    leading.sort(key=lambda index: index if nm is None else nm[index], reverse=True)
+    return [*leading, leading[-1], leading[-1]][:3]
+
+
+def composite(evidence: Evidence, indices: list[int]) -> Array:
+    return paint(picture_of(evidence).brightness(np.searchsorted(evidence.chosen.indices, indices).tolist()))
+
+
+def picture_of(evidence: Evidence) -> Picture:
+    if evidence.picture is None:
+        raise BandsiftError("A table of spectra has no picture. Draw its spectrum instead.")
+    return evidence.picture
+
+
+def show(ax: Axes | None, colours: Array, title: str) -> Axes:
+    ax = ax or new_axis()
+    ax.imshow(colours, interpolation="none")
+    ax.set_title(title, fontsize=9)
+    ax.set_axis_off()
+    return ax

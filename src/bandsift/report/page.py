@@ -1,0 +1,97 @@
+"""The report: one HTML page that needs no other file, no script and no network."""
+
+import base64
+from collections.abc import Callable
+from functools import partial
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from matplotlib.axes import Axes
+from matplotlib.colors import to_hex
+from matplotlib.image import imsave
+
+from bandsift import text
+from bandsift.arrays import Array
+from bandsift.errors import BandsiftError
+from bandsift.io import Source
+from bandsift.outputs import PathLike, check_outputs, write_text
+from bandsift.report import colours, figures
+from bandsift.report.evidence import Evidence, gather_evidence
+from bandsift.report.figures import canvas, classes, images
+from bandsift.scenes import is_path, list_scenes
+from bandsift.selection import Selection
+from bandsift.version import __version__
+
+
+def write_report(
+    source: Source,
+    output: PathLike,
+    *,
+    chosen: Selection | PathLike | None = None,
+    k: int | None = None,
+    method: str | None = None,
+    labels: Any = None,
+    scheduler: Any = None,
+    overwrite: bool = False,
+    **keywords: Any,
+) -> Path:
+    """Write the evidence for a choice of bands as one HTML page, and return its path.
+
+    The bands are those of `chosen`, a Selection or its file, whose recorded options are then the defaults for reading
+    the scene; or else what `select` chooses with the same arguments. `labels` add accuracy, a confusion matrix and a
+    map; True takes those that come with a bundled scene.
+    """
+    target = Path(output)
+    check_outputs([target], inputs=map(Path, filter(is_path, list_scenes(source))), overwrite=overwrite)
+    if target.suffix.lower() not in ("", ".html", ".htm"):
+        raise BandsiftError(f"The report is a web page, and {target} is not named as one. End the name in .html.")
+    evidence = gather_evidence(source, k, chosen=chosen, method=method, labels=labels, scheduler=scheduler, **keywords)
+    return write_text(target, _render(evidence), inputs=evidence.files, overwrite=overwrite)
+
+
+def _render(evidence: Evidence) -> str:
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("bandsift.report", "templates"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters.update(percent=text.percent, counted=text.counted, hex=to_hex, image=_image)
+    page = templates.get_template("page.html").render(
+        evidence=evidence,
+        chosen=evidence.chosen,
+        bands=_band_table(evidence.chosen),
+        chart=partial(_chart, evidence),
+        figures=figures,
+        images=images,
+        classes=classes,
+        colours=colours,
+        version=__version__,
+    )
+    return page.encode(errors="replace").decode()  # A file's name need not be valid Unicode.
+
+
+def _band_table(chosen: Selection) -> tuple[list[str], list[list[str]]]:
+    header, rows = chosen.table()
+    if (names := chosen.source.names) is None:
+        return header, rows
+    return [*header, "name"], [[*row, names[index]] for row, index in zip(rows, chosen.indices, strict=True)]
+
+
+def _chart(evidence: Evidence, draw: Callable[[Evidence, Axes], Axes], wide: bool = False) -> str:
+    file, ax = BytesIO(), canvas.new_axis(canvas.WIDE if wide else canvas.SIZE)
+    canvas.figure_of(draw(evidence, ax)).savefig(file, format="svg", metadata={"Date": None})
+    return _address(file, "svg+xml")
+
+
+def _image(painted: Array, format: str = "jpeg") -> str:
+    file = BytesIO()
+    imsave(file, painted, format=format, pil_kwargs={"quality": 88, "subsampling": 0} if format == "jpeg" else None)
+    return _address(file, format)
+
+
+def _address(file: BytesIO, kind: str) -> str:
+    return f"data:image/{kind};base64,{base64.b64encode(file.getvalue()).decode()}"
