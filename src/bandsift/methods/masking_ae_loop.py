@@ -1,0 +1,97 @@
+"""The masking autoencoder's per-sample loop, compiled. Everything is float32, so the weights stay in the cache."""
+
+from typing import Any
+
+import numba
+import numpy as np
+
+from bandsift.arrays import Flags, Floats, Indices
+
+# Sums may be reordered, which lets them use vector instructions.
+_compiled: Any = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "arcp"})
+_ZERO, _ONE, _TWO = np.float32(0), np.float32(1), np.float32(2)
+
+
+@_compiled  # type: ignore[untyped-decorator]
+def _products(matrix: Floats, pair: Floats, out: Floats) -> None:
+    """The matrix times each of two vectors, in one reading of it."""
+    for row in range(matrix.shape[0]):
+        first = second = _ZERO
+        for column in range(matrix.shape[1]):
+            first += matrix[row, column] * pair[0, column]
+            second += matrix[row, column] * pair[1, column]
+        out[0, row], out[1, row] = first, second
+
+
+@_compiled  # type: ignore[untyped-decorator]
+def rest_after_masking(masks: Flags, before: Flags) -> None:
+    """Unmask each band in the step after one that masks it. `before` is the step ahead of the first."""
+    for step in range(len(masks)):
+        for band in range(len(before)):
+            masks[step, band] &= not before[band]
+        before = masks[step]
+
+
+@_compiled  # type: ignore[untyped-decorator]
+def run(
+    own: Floats,
+    damping: Floats,
+    coupling: Floats,
+    hidden_bias: Floats,
+    output_weights: Floats,
+    output_bias: Floats,
+    centre: np.float32,
+    inputs: Floats,
+    targets: Floats,
+    importance: Floats,
+    order: Indices,
+    masks: Flags,
+    rates: Floats,
+) -> Floats:
+    """One step for each pixel in `order`; returns its (masked, whole) squared errors. See `MaskingNetwork`.
+
+    `damping` holds the products ρ²·w, so a step on w moves it by `coupling` = ρ⁴ times as much. `rates` are those of
+    the aggregation layer, the output weights and the output biases.
+    """
+    units, bands = len(own), len(output_bias)
+    errors = np.zeros((2, len(order)))
+    # Row 0 of each is for the masked pixel and row 1 for the whole one.
+    x, damped, hidden = np.empty((3, 2, units), np.float32)
+    summed = np.empty((2, bands), np.float32)
+    slope, back = np.empty(bands, np.float32), np.empty(units, np.float32)
+    for step, pixel in enumerate(order):
+        for j in range(units):
+            x[1, j] = inputs[pixel, j]
+            x[0, j] = _ZERO if masks[step, j] else inputs[pixel, j]
+        _products(damping, x, damped)
+        for side in range(2):
+            for j in range(units):
+                damped[side, j] = _ONE - _TWO * damped[side, j]
+                aggregate = x[side, j] * own[j] * own[j] * damped[side, j]
+                hidden[side, j] = _ONE / (_ONE + np.exp(-aggregate - hidden_bias[j])) - centre
+        _products(output_weights, hidden, summed)
+        for side in (1, 0):
+            total = _ZERO
+            for i in range(bands):
+                y = _ONE / (_ONE + np.exp(-summed[side, i] - output_bias[i]))
+                error = y - targets[pixel, i]
+                total += importance[i] * error * error
+                slope[i] = error * y * (_ONE - y)
+            errors[side, step] = total
+        back[:] = 0
+        for i in range(bands):
+            weighted, change = importance[i] * slope[i], rates[1] * slope[i]
+            for j in range(units):
+                back[j] += weighted * output_weights[i, j]
+                output_weights[i, j] -= change * hidden[0, j]
+            output_bias[i] -= rates[2] * slope[i]
+        for j in range(units):
+            active = hidden[0, j] + centre
+            change = rates[0] * back[j] * active * (_ONE - active)
+            hidden_bias[j] -= change
+            change *= _TWO * x[0, j] * own[j]
+            across = change * own[j]
+            own[j] -= change * damped[0, j]
+            for other in range(units):
+                damping[j, other] += across * coupling[j, other] * x[0, other]
+    return errors
