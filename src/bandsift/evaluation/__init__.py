@@ -1,0 +1,6 @@
+"""Score bands by classifiers and by what they rebuild, and repeat the two papers' experiments."""
+
+from bandsift.evaluation.comparing import compare, evaluate
+from bandsift.evaluation.results import Evaluation, Result
+
+__all__ = ["Evaluation", "Result", "compare", "evaluate"]
