@@ -137,6 +137,7 @@ def test_a_list_of_the_wrong_length_is_not_used(tmp_path):
         ("bands = 2000000000", "10,000"),
         ("lines = 4000000000\nsamples = 4000000000", "cut short"),
         pytest.param("a = b\n" * 30_000, "20,000 keys", id="keys"),
+        pytest.param("geo points = {" + "1," * 600_000 + "}", "1,048,576", id="points"),
         pytest.param("x" * (17 << 20), "16,777,216", id="size"),
     ],
 )

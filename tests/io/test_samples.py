@@ -1,10 +1,12 @@
 """Real files from many programs, against values that other readers gave."""
 
 import json
+import shutil
 
 import numpy as np
 import pytest
 import spectral
+from rasterio.crs import CRS
 
 import bandsift
 from bandsift.io import open_cube, write_cube
@@ -35,10 +37,25 @@ def test_opens_with_the_listed_values(sample):
         np.testing.assert_allclose(cube.bands.scale, 1 / expected["scale_divisor"])
 
 
+@pytest.mark.parametrize(("name", "nodata", "scale"), [("HySpexNIR.hdr", 65535, None), ("enmap_berlin.hdr", -99, 1e-4)])
+def test_real_headers_agree_with_spectral_python(shared, tmp_path, name, nodata, scale):
+    header = shutil.copy(shared / "formats/parts" / name, tmp_path / "x.hdr")
+    fields = spectral.envi.read_envi_header(header)
+    shape = tuple(int(fields[key]) for key in ("lines", "samples", "bands"))
+    with (tmp_path / "x.img").open("wb") as file:
+        file.truncate(int(fields["header offset"]) + 2 * np.prod(shape))
+    cube = open_cube(header)
+    assert (cube.shape, cube.nodata, cube.bands.to_dict().get("scale", [None])[0]) == (shape, nodata, scale)
+    unit = 1 if fields["wavelength units"].lower().startswith("n") else 1000
+    np.testing.assert_allclose(cube.wavelengths, np.array(fields["wavelength"], float) * unit)
+
+
 @pytest.fixture(scope="module")
 def chosen(sample):
     """The cube and a selection of up to three of its bands."""
     cube = sample[0]
+    if len(cube.bands) > 500:  # Keeps the tests quick.
+        cube = cube.take(np.arange(0, len(cube.bands), 10))
     if np.prod(cube.shape[:-1]) == 1:
         pytest.skip("one pixel is too few to choose bands from")
     return cube, bandsift.select(cube, min(3, max(1, len(cube.bands) - 1)))
@@ -70,7 +87,7 @@ def test_the_output_reads_the_same_in_gdal(chosen, tmp_path):
             if cube.georeference and cube.format.startswith(("ENVI", "GeoTIFF")):
                 with gdal(cube.files[cube.format != "GeoTIFF"]) as source:
                     assert other.transform.almost_equals(source.transform, 1e-9)
-                    assert dict(other.crs or {}) == dict(source.crs or {})
+                    assert (other.crs or CRS()).to_dict() == (source.crs or CRS()).to_dict()
         assert open_cube(tmp_path / name).bands.to_dict() == subset.bands.to_dict()
 
 

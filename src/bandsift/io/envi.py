@@ -12,7 +12,7 @@ from bandsift.bands import Bands
 from bandsift.cube import Cube
 from bandsift.errors import BandsiftError, notify
 from bandsift.io import envi_library, fields, partners
-from bandsift.io.envi_header import MAX_HEADER_BYTES, format_header, format_items, format_text, items, read_header, text
+from bandsift.io.envi_header import MAX_HEADER_BYTES, format_header, format_items, format_text, read_header, text
 from bandsift.io.envi_map import georeference_fields, read_georeference
 from bandsift.io.raw import INTERLEAVES, RawPixels, write_raw
 from bandsift.io.swath_file import positions_cube, with_positions
@@ -100,7 +100,7 @@ def _interleave(header: Mapping[str, str], name: str) -> str:
 
 def _refuse_packing(header: Mapping[str, str], name: str) -> None:
     for key in ("file compression", "major frame offsets", "minor frame offsets"):
-        if any(fields.number(entry, key, name) for entry in items(header.get(key, ""))):
+        if re.search("[1-9]", header.get(key, "")):
             raise BandsiftError(
                 f"{name} sets {key!r}, which bandsift does not read. Make a plain copy with gdal_translate -of ENVI."
             )

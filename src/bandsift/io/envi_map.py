@@ -8,6 +8,8 @@ from bandsift.georeference import ControlPoint, Georeference, Transform
 from bandsift.io.envi_header import format_items, format_text, items, text
 from bandsift.io.fields import MAP_KEYS, number
 
+MAX_MAP_CHARACTERS = 1 << 20  # Room for some 20,000 control points.
+
 # By datum: the EPSG code of latitude and longitude, that of UTM zone 0 north, and the last zone in that series.
 _DATUMS = {
     "WGS-84": (4326, 32600, 60),
@@ -20,6 +22,9 @@ _RPC_POLYNOMIALS = ["LINE_NUM_COEFF", "LINE_DEN_COEFF", "SAMP_NUM_COEFF", "SAMP_
 
 def read_georeference(fields: Mapping[str, str], name: str) -> Georeference | None:
     """From header values, with or without their braces."""
+    for key in MAP_KEYS:
+        if len(fields.get(key, "")) > MAX_MAP_CHARACTERS:
+            raise BandsiftError(f"{name}: {key!r} has over {MAX_MAP_CHARACTERS:,} characters. Shorten or remove it.")
     own = {key: text(fields[key]) for key in MAP_KEYS if key in fields}
     if not own:
         return None

@@ -66,9 +66,7 @@ class GdalPixels(Pixels):
             ) from error
 
     def _empty(self, rows: int, columns: int, bands: int) -> Array:
-        """(rows, columns, bands), laid out as the file is."""
-        if self._by_pixel:
-            return np.empty((rows, columns, bands), self.dtype)
+        """(rows, columns, bands), a band at a time in memory, as GDAL's cache has them."""
         return np.empty((bands, rows, columns), self.dtype).transpose(1, 2, 0)
 
     def _fetch(self, dataset: Any, top: int, left: int, into: Array, bands: Indices | None = None) -> Array:
@@ -91,17 +89,15 @@ class GdalPixels(Pixels):
 
         def fill(part: tuple[slice, slice]) -> None:
             down, across = part
-            ys, xs = rows[down] - rows[down.start], columns[across] - columns[across.start]
-            block = self._empty(ys[-1] + 1, xs[-1] + 1, self.shape[2])
-            with self.opened() as dataset:
-                self._fetch(dataset, int(rows[down.start]), int(columns[across.start]), block)
-            found[down, across] = block[ys[:, None], xs]
+            xs = columns[across] - columns[across.start]
+            gaps = np.flatnonzero(np.diff(rows[down]) > 1) + down.start + 1
+            with self.opened() as dataset:  # A tile is decoded once, and serves each run of rows from GDAL's cache.
+                for top, bottom in pairwise([down.start, *gaps, down.stop]):
+                    block = self._empty(bottom - top, xs[-1] + 1, self.shape[2])
+                    self._fetch(dataset, int(rows[top]), int(columns[across.start]), block)
+                    found[top:bottom, across] = block[:, xs]
 
-        parts = []
-        for down, across in _parts(self, rows, columns):  # Strips or tiles between runs of rows are skipped.
-            gaps = np.flatnonzero(np.diff(rows[down] // self.chunk[0]) > 1) + down.start + 1
-            parts += [(slice(top, bottom), across) for top, bottom in pairwise([down.start, *gaps, down.stop])]
-        for _ in ordered_map(fill, parts):
+        for _ in ordered_map(fill, list(_parts(self, rows, columns))):
             pass
         return found
 
