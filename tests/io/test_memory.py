@@ -57,7 +57,7 @@ def test_what_is_no_cube_is_refused(bad):
 
 
 def test_no_other_package_is_imported():
-    code = "import sys; from bandsift.io import open_cube; open_cube([[1, 2]], wavelengths=[400, 500]); print(*sys.modules)"
+    code = "import sys, bandsift; bandsift.open([[1, 2]], wavelengths=[400, 500]); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"xarray", "dask", "pandas", "spectral", "h5py", "scipy", "rasterio"} & set(loaded)
 

@@ -51,6 +51,7 @@ def _read_wide(table: TextTable, header: Header) -> tuple[Floats, Bands, Columns
     places = header.columns.tolist()
     texts: dict[int, list[str]] = {i: [] for i in sorted(set(range(len(header.titles))) - set(places))}
     values, bands = array("d"), header.bands
+    bands = replace(bands, names=bands.names and tuple(map(_unguarded, bands.names)))
     for row in table_layout.body(table, header.start, header.titles, places):
         spectrum = table.numbers([row.cells[i] for i in places], row.line)
         if not values and bands.wavelengths is not None and 0 in texts and row.cells[0].lower().startswith("fwhm"):
@@ -98,7 +99,8 @@ def _unguarded(text: str) -> str:
 def write(cube: Cube, path: Path) -> None:
     """A row for each spectrum; an image's pixels follow their row and column index."""
     titles = list(cube.columns) if cube.is_table else ["row", "column"]
-    band_titles, kept = headings.band_headings(cube.bands, titles)
+    numeric = [any(map(is_number, texts)) for texts in cube.columns.values()] if cube.is_table else [True, True]
+    band_titles, kept = headings.band_headings(cube.bands, titles, numeric)
     report_losses(cube, path.suffix[1:].upper(), (kept, "descriptive columns", "scale and offset", "nodata value"))
     if cube.bands.scale is not None or cube.bands.offset is not None:
         notify("A text table has no scale or offset, so its values are written with them applied.")

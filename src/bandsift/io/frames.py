@@ -48,7 +48,11 @@ def map_like(obj: Any, cube: Cube) -> Any:
 
     frame, columns, _ = _split(obj)
     others = _others(frame, columns)
-    titles, _ = headings.band_headings(cube.bands, [str(title) for title in frame.columns[others]])
+    titles, _ = headings.band_headings(
+        cube.bands,
+        [str(title) for title in frame.columns[others]],
+        [dtype.kind in "iuf" for dtype in frame.dtypes.iloc[others]],
+    )
     labels = [float(title) for title in titles] if frame.columns.dtype.kind == "f" and _are_bare(titles) else titles
     spectra = pandas.DataFrame(cube.read(), index=frame.index, columns=labels)
     if obj.ndim == 1:

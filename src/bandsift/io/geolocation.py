@@ -2,10 +2,10 @@
 
 import json
 import math
-import os
 import re
 from collections.abc import Sequence
 from dataclasses import asdict, replace
+from itertools import zip_longest
 
 import numpy as np
 
@@ -35,7 +35,7 @@ def is_geolocation(one: Variable) -> bool:
 def nearest_first(main: Variable, variables: Sequence[Variable]) -> list[Variable]:
     """Those in the same group come first."""
     group = main.name.split("/")[:-1]
-    return sorted(variables, key=lambda one: -len(os.path.commonprefix([group, one.name.split("/")[:-1]])))
+    return sorted(variables, key=lambda one: [a != b for a, b in zip_longest(group, one.name.split("/")[:-1])])
 
 
 def coordinate(main: Variable, axis: int, others: Sequence[Variable]) -> Variable | None:

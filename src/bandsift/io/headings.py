@@ -8,10 +8,13 @@ import numpy as np
 
 from bandsift.arrays import Floats, Indices
 from bandsift.bands import Bands
+from bandsift.errors import collecting_notices
 from bandsift.io.text_table import NUMBER, is_number
 from bandsift.io.units import POSITION, UNIT, spectral_axis
 
-_UNIT = r"nm|[uµμ]m|nanomet\w+|micromet\w+|microns?|cm-1|cm\^-1|1/cm"
+FEW = 8  # Fewer values than this may rise by chance.
+
+_UNIT = r"nm|[uµμ]m|nanomet\w+|micromet\w+|microns?|[aå]ngstr[oö]ms?|cm-1|cm\^-1|1/cm"
 _HEADING = re.compile(rf"([^\W\d][^\d]{{0,30}}?)??[ _.(-]*({NUMBER})[ _(\[]*({_UNIT})?[)\]]?", re.IGNORECASE)
 _NAMED_HEADING = re.compile(rf".{{1,80}}[(\[]()({NUMBER}) ?({_UNIT})[)\]]", re.IGNORECASE)
 _UNIT_WORD = re.compile(rf"(?<![a-z])({_UNIT}|wavenumber)", re.IGNORECASE)
@@ -29,7 +32,7 @@ _DESCRIPTIVE_WORD = re.compile(
 
 
 def is_wavelength_title(heading: str) -> bool:
-    """Whether a heading such as `Wavelength (nm)` stands over wavelengths, where `wavelength_450` stands over a band."""
+    """Whether a heading such as `Wavelength (nm)` stands over wavelengths; `wavelength_450` stands over a band."""
     is_other = names_width(heading) or re.search(r"\d{3}|\d$|units?$", re.sub(r"cm\^?-1", "", heading[:100]), re.I)
     return bool(_WAVELENGTH_WORD.fullmatch(heading[:100])) and not is_other
 
@@ -70,8 +73,10 @@ def parse_heading(heading: str) -> tuple[str, float, str] | None:
 
 def is_ordered(values: Floats, share: float = 0.9) -> bool:
     """Whether values rise or fall throughout, but for the few steps back where two detectors overlap."""
-    steps = np.diff(values)
-    return bool(np.isfinite(values).all() and max((steps > 0).sum(), (steps < 0).sum()) >= share * len(steps))
+    if not np.isfinite(values).all():
+        return False
+    rises, falls = np.count_nonzero(values[1:] > values[:-1]), np.count_nonzero(values[1:] < values[:-1])
+    return bool(max(rises, falls) >= max(share * (rises + falls), (len(values) - 1) / 2))
 
 
 def is_count(values: Floats) -> bool:
@@ -86,21 +91,22 @@ def could_be_wavelengths(values: Floats) -> bool:
     return bool(100 <= values.min() <= values.max() <= 20_000 or 0.19 <= values.min() <= values.max() <= 26)
 
 
-def band_headings(bands: Bands, titles: Sequence[str]) -> tuple[list[str], str]:
+def band_headings(bands: Bands, titles: Sequence[str], numeric: Sequence[bool]) -> tuple[list[str], str]:
     """The plainest headings that read back as just these bands beside `titles`, and which fact they keep."""
     choices: list[tuple[list[str], str]] = []
     if (nm := bands.wavelengths) is not None:
         numbers = [np.format_float_positional(value, trim="-") for value in nm]
-        if could_be_wavelengths(nm) and 100 <= nm.min() <= 1100 and nm.max() <= 2700:
+        if (titles or len(nm) >= FEW) and could_be_wavelengths(nm) and 100 <= nm.min() <= 1100 and nm.max() <= 2700:
             choices.append((numbers, "wavelengths"))
-        choices.append(([f"{number} nm" for number in numbers], "wavelengths"))
+        choices.append(([f"{number}nm" for number in numbers], "wavelengths"))
     elif POSITION in bands.extra and (unit := unit_in(bands.extra.get(UNIT, ("",))[0])):
         unit = "cm-1" if unit.lower() == "wavenumber" else unit
-        choices.append(([f"{position} {unit}" for position in bands.extra[POSITION]], "other per-band lists"))
+        choices.append(([f"{position}{unit}" for position in bands.extra[POSITION]], "other per-band lists"))
     elif bands.names is not None and not any(re.fullmatch(NUMBER, name) or names_axis(name) for name in bands.names):
         choices.append((list(bands.names), "band names"))
     for headings, fact in choices:
-        found = band_columns([*titles, *headings], [True] * (len(titles) + len(bands)))
+        with collecting_notices():
+            found = band_columns([*titles, *headings], [*numeric, *[True] * len(bands)])
         if found is not None and found[0].tolist() == list(range(len(titles), len(titles) + len(bands))):
             return headings, fact
     if nm is not None:
@@ -133,9 +139,9 @@ def band_columns(
     return np.array(named), Bands(count=len(named), names=tuple(headings[i] for i in named))
 
 
-def _likelihood(item: tuple[tuple[str, str], dict[int, float]]) -> tuple[bool, int, bool]:
+def _likelihood(item: tuple[tuple[str, str], dict[int, float]]) -> tuple[bool, int, bool, bool]:
     (prefix, unit), family = item
-    return bool(unit) and len(family) > 1, len(family), bool(unit) or not prefix
+    return bool(unit) and len(family) > 1, len(family), bool(unit), not prefix
 
 
 def _lies_between(column: int, numeric: Sequence[bool]) -> bool:

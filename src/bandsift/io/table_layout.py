@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from statistics import median_high
+from statistics import median_high, mode
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +13,8 @@ from bandsift.bands import MAX_BANDS, Bands
 from bandsift.errors import BandsiftError, notify
 from bandsift.io import headings, units
 from bandsift.io.text_table import Row, TextTable, is_missing, is_number
+
+AXIS_COLUMNS = 4  # Wavelengths are looked for in this many columns from the left.
 
 _FLAG_WORD = re.compile(r"bbl|good([ _]?(bands?|wavelengths?))?", re.IGNORECASE)
 _SUMMARY_WORD = re.compile(r"(grand |sub)?totals?:?|sum|mean|average", re.IGNORECASE)
@@ -50,53 +52,45 @@ def width(row: Row) -> int:
 def find_axis(table: TextTable, *, lone: bool = False) -> Axis | None:
     """The column of wavelengths or band numbers, if there is one. `lone` says that no spectra need stand beside it."""
     head, found = table.head, []
-    for column in range(min(4, max(len(row.cells) for row in head))):
-        numeric = [is_number(cell(row, column)) for row in head]
-        start = next((i for i in range(len(head)) if all(numeric[i : i + 3])), None)
-        if start is None or sum(numeric) < 2 or 2 * sum(numeric[start:]) < len(head) - start:
-            start = next((i for i in range(len(head) - 1) if all(numeric[i : i + 2])), None)
-        if start is not None:
-            span = max(map(width, head[start : start + 5]))
-            above = [row for row in head[:start] if cell(row, column) and 2 * width(row) > span] or head[:start]
-            named = [row for row in above if headings.names_axis(cell(row, column))]
-            titles = [cell(row, i) for row in (named or above)[-1:] for i in range(span)] or [""] * span
-            found.append(Axis(column, start, titles))
-    found.sort(key=lambda axis: not headings.is_wavelength_title(axis.titles[axis.column]))
-    return next((axis for axis in found if _holds_bands(table, axis, lone)), None)
+    for column in range(min(AXIS_COLUMNS, max(len(row.cells) for row in head))):
+        places = [i for i, row in enumerate(head) if is_number(cell(row, column))]
+        if len(places) < 2:
+            continue
+        span = median_high(width(head[i]) for i in places)
+        start = next(i for i in places if 2 * width(head[i]) > span)
+        above = [row for row in head[:start] if 2 * width(row) > span] or head[:start]
+        heading = ([row for row in above if headings.names_axis(cell(row, column))] or above or [Row(0, [])])[-1]
+        span = max(span, width(heading) if len(head[start].cells) >= width(heading) else 0)
+        found.append(Axis(column, start, [cell(heading, i) for i in range(span)]))
+    titled = [axis for axis in found if headings.is_wavelength_title(axis.titles[axis.column])]
+    return next((axis for axis in titled + (found if lone else found[:1]) if _holds_bands(table, axis, lone)), None)
 
 
 def _holds_bands(table: TextTable, axis: Axis, lone: bool) -> bool:
-    rows = [row for row in table.head[axis.start :] if is_number(cell(row, axis.column))]
-    values = np.array([table.number(row.cells[axis.column], row.line) for row in rows])
+    texts = [cell(row, axis.column) for row in table.head[axis.start :]]
+    values = np.array([table.heading_number(text) for text in texts if is_number(text)])
     title, others = axis.titles[axis.column], axis.titles[axis.column + 1 :]
-    described = headings.band_columns(others, [True] * len(others))
-    # `Wavelength` may also be the corner of a header of wavelengths.
-    if described and described[1].wavelengths is not None and len(described[1]) > 1:
-        if headings.is_count(values) or not headings.is_wavelength_title(title):
-            return False
-    if headings.is_wavelength_title(title):
-        return True
-    if headings.names_band(title) and not lone:
-        return headings.is_ordered(values)
-    if not headings.could_be_wavelengths(values) or (title and headings.names_description(title) and title != "x"):
+    parsed = [found for other in others if (found := headings.parse_heading(other))]
+    has_wavelengths = headings.could_be_wavelengths(np.array([number for _, number, _ in parsed]))
+    has_bands = has_wavelengths or any(unit or headings.names_band(prefix) for prefix, _, unit in parsed)
+    if headings.is_wavelength_title(title):  # It may also be the corner of a header of wavelengths.
+        return not has_bands or (headings.is_ordered(values) and not headings.is_count(values))
+    if has_bands or any(cell(table.head[axis.start], column) for column in range(0 if lone else axis.column)):
         return False
-    if lone:
-        return True
-    has_band_headings = any(
-        (parsed := headings.parse_heading(other)) and headings.names_band(parsed[0]) for other in others
-    )
-    return axis.column == 0 and not has_band_headings and _stands_out(table, axis, values)
+    if headings.names_band(title) and len(title) > 1 and not lone:
+        return headings.is_ordered(values)
+    if not headings.could_be_wavelengths(values) or (title.lower() not in "x" and headings.names_description(title)):
+        return False
+    return lone or _stands_out(table, axis, values)
 
 
 def _stands_out(table: TextTable, axis: Axis, values: Floats) -> bool:
     """Whether an untitled rising column is an axis, and not a band that happens to rise from sample to sample."""
-    beside = [table.number(row.cells[1], row.line) for row in table.head[axis.start :] if is_number(cell(row, 1))]
-    first = table.head[axis.start]
-    if not beside or (not axis.start and _is_axis_row(table, first) and values[0] >= 100 > values[1]):
-        return False
-    return (
-        len(values) >= 8 or values.min() >= 100 > max(beside) or (values.min() >= 100 and not np.ptp(np.diff(values)))
-    )
+    texts = (cell(row, axis.column + 1) for row in table.head[axis.start :])
+    beside = [table.heading_number(text) for text in texts if is_number(text)]
+    if not beside or len(values) >= headings.FEW:
+        return bool(beside)
+    return bool(values.min() >= 100 and (max(beside) < 100 or (len(values) > 2 and not np.ptp(np.diff(values)))))
 
 
 def read_bands(table: TextTable, axis: Axis) -> tuple[Bands, list[Row], list[int]]:
@@ -137,8 +131,13 @@ def read_bands(table: TextTable, axis: Axis) -> tuple[Bands, list[Row], list[int
     is_counted = headings.names_band(title) and not unit and headings.is_count(centres)
     fwhm = fwhm if fwhm is not None and np.isfinite(fwhm).all() else None
     lists = {} if is_counted else units.spectral_axis(centres, fwhm, unit)
-    spent = {axis.column, widths, flags, *(i for i, text in enumerate(axis.titles) if headings.names_axis(text))}
-    others = [i for i in range(len(axis.titles)) if i not in spent]
+    copies = [
+        i
+        for i, text in enumerate(axis.titles)
+        if text == title and all(row.cells[i] == row.cells[axis.column] for row in rows)
+    ]
+    numbering = [i for i, text in enumerate(axis.titles) if headings.names_band(text) and len(text) > 2]
+    others = sorted(set(range(len(axis.titles))) - {widths, flags, *copies, *numbering})
     return Bands(count=len(rows), good=None if good is None else good != 0, **lists), rows, others
 
 
@@ -150,7 +149,9 @@ def find_header(table: TextTable) -> Header | None:
         return None
     usual = median_high([count for count in counts if count][-15:])
     first = next(i for i, count in enumerate(counts) if 2 * count > usual)
-    numeric = _numeric_columns(head[first + 1 :] or head[first:], max(map(width, head[first : first + 5])))
+    numeric = _numeric_columns(
+        head[first + 1 :] or head[first:], mode(len(row.cells) for row in head[first + 1 :][:9] or head[first:])
+    )
     # A row of units repeats itself, and a title is short.
     variety = {i: len(set(filter(None, head[i].cells))) for i in range(first)}
     worded = max(reversed(variety), key=variety.__getitem__, default=None)
@@ -160,11 +161,10 @@ def find_header(table: TextTable) -> Header | None:
     if place is None:
         titles, columns = [""] * len(numeric), np.flatnonzero(numeric)
         return Header(first, titles, columns, Bands(count=len(columns))) if len(columns) else None
-    span = max(width(head[place]), len(numeric) if len(head[place].cells) >= len(numeric) else 0)
-    titles = head[place].cells[:span]
-    if span == len(numeric) - 1 == len(head[place].cells) and not numeric[0]:  # R gives its row names no heading.
-        titles = ["", *titles]
-    found = headings.band_columns(titles, (numeric + [False] * span)[: len(titles)], table.heading_number)
+    titles = head[place].cells[: max(width(head[place]), len(numeric))]
+    if len(head[place].cells) == len(numeric) - 1 and numeric[-1]:  # R gives its row names no heading.
+        titles, numeric = ["", *titles], [False, *numeric[1:]]
+    found = headings.band_columns(titles, (numeric + [False] * len(titles))[: len(titles)], table.heading_number)
     return found and Header(place + 1, titles, *found)
 
 
@@ -198,7 +198,7 @@ def _is_header(table: TextTable, place: int, numeric: Sequence[bool], has_other:
     alike = [other for other in later if len(other) and other.min() < values.max() and other.max() > values.min()]
     if 2 * sum(headings.is_ordered(other) for other in alike) > len(later) and values.max() < 100:
         return bool(np.ptp(np.diff(values)) < 1e-9 and len(values) > 3)
-    if alike and len(values) < 8 and not headings.is_count(values):
+    if alike and len(values) < headings.FEW and not headings.is_count(values):
         notify(f"{table.path.name}: line {row.line} is taken as wavelengths. If it is a spectrum, add a header row.")
     return True
 
@@ -209,12 +209,14 @@ def _row_values(table: TextTable, row: Row) -> Floats:
 
 def _is_axis_row(table: TextTable, row: Row) -> bool:
     values = _row_values(table, row)
-    is_numbering = len(values) > 2 and values[0] in (0, 1) and bool((np.diff(values) == 1).all())
+    is_numbering = (
+        len(values) > 2 and values[0] in (0, 1) and np.array_equal(values, values[0] + np.arange(len(values)))
+    )
     return is_numbering or headings.could_be_wavelengths(values)
 
 
 def body(table: TextTable, start: int, titles: Sequence[str], columns: Sequence[int]) -> Iterator[Row]:
-    """The rows from `start` on that have values in `columns`, each as long as `titles`. Notes and totals are left out."""
+    """The rows from `start` on that have values in `columns`, each as long as `titles`; not notes or totals."""
     rows, last, skipped = table.rows(), columns[-1], []
     for _ in range(start):
         next(rows)

@@ -60,7 +60,5 @@ def _bare_list(rows: Sequence[Row], separator: str, count: int) -> Bands | None:
 def _is_one_list(centres: Floats) -> bool:
     """Two columns read as one list would zigzag."""
     return (
-        (bool(np.isfinite(centres).all())
-        and (len(centres) < 8 and centres.max() < 30 * centres.min()))
-        or (headings.is_ordered(centres, 0.7))
-    )
+        bool(np.isfinite(centres).all()) and (len(centres) < headings.FEW and centres.max() < 30 * centres.min())
+    ) or (headings.is_ordered(centres, 0.7))

@@ -34,7 +34,7 @@ def with_wavelengths(cube: Cube, wavelengths: PathLike | Sequence[float] | Array
         )
     if given.wavelengths is None or given.wavelengths.min() <= 0:
         raise BandsiftError(
-            f"{source} holds no wavelengths: band numbers and wavenumbers are none. Give each band's centre in nm or µm."
+            f"{source} holds no wavelengths: band numbers and wavenumbers are none. Give band centres in nm or µm."
         )
     old = cube.bands
     differ = old.wavelengths is not None and not np.allclose(old.wavelengths, given.wavelengths, rtol=1e-3)
