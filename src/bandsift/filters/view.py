@@ -1,0 +1,49 @@
+"""A scene as filters see it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from bandsift.arrays import Floats, Indices
+from bandsift.choosing import Candidates
+from bandsift.filters.noise import noise_kept
+from bandsift.filters.weights import Weights
+from bandsift.methods.trace import TraceObjective
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """The default method's measure of signal, carried over from bands to weighted means of them."""
+
+    candidates: Candidates
+    shared_noise: Floats
+    weights: Weights
+
+    @cached_property
+    def _mix(self) -> Floats:
+        """The weights of the standardised bands."""
+        mix = self.weights.matrix * self.candidates.problem.statistics.deviation
+        scaled: Floats = mix / mix.sum(axis=1, keepdims=True)
+        return scaled
+
+    @cached_property
+    def _noise_parts(self) -> Floats:
+        return self._mix * np.sqrt(self.candidates.problem.signal.charge)
+
+    @cached_property
+    def noise_kept(self) -> Floats:
+        return noise_kept(self._noise_parts, self.shared_noise, self.candidates.indices)
+
+    @cached_property
+    def objective(self) -> TraceObjective:
+        """Each filter's noise is its own, as in a camera: two that overlap cannot cancel it by their difference."""
+        signal, mix = self.candidates.problem.signal, self._mix
+        charge = (self.noise_kept * self._noise_parts.sum(axis=1)) ** 2
+        return TraceObjective(
+            mix @ signal.correlation @ mix.T + np.diag(charge), mix @ signal.objective.relevance @ mix.T
+        )
+
+    def kept(self, places: Indices) -> float:
+        """The share of the signal that these filters rebuild."""
+        return min(1.0, self.objective.value(places) / self.candidates.problem.signal.total)
