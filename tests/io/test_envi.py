@@ -134,6 +134,7 @@ def test_a_list_of_the_wrong_length_is_not_used(tmp_path):
         ("wavelength = {400, 500\nfwhm = {1, 2, 3}", "no closing"),
         ("wavelength = {400, five, 600}", "'five'"),
         ("data gain values = {1, 2}", "each of 3 bands"),
+        ("reflectance scale factor = 1e-320", "too small"),
         ("bands = 2000000000", "10,000"),
         ("lines = 4000000000\nsamples = 4000000000", "cut short"),
         pytest.param("a = b\n" * 30_000, "20,000 keys", id="keys"),

@@ -7,7 +7,7 @@ import spectral
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from bandsift.errors import BandsiftError, BandsiftWarning
+from bandsift.errors import BandsiftError, BandsiftWarning, collecting_notices
 from bandsift.io import fields, open_cube, write_cube
 from tests.io.rasters import cube_of, gdal, values, write_envi
 
@@ -21,19 +21,22 @@ words = st.sampled_from(["0", "1", "3", "-1", "1e308", "1e-320", "nan", "inf", "
 words |= st.text(max_size=6)
 lists = st.sampled_from([3, 4, 7, 8]).flatmap(lambda n: st.lists(words, min_size=n, max_size=n))
 entries = st.tuples(st.sampled_from(KEYS), words | lists.map(lambda items: "{" + ",".join(items) + "}"))
+outputs = st.sampled_from(["y.hdr", "y.tif"])
 hostile = st.lists(st.sampled_from([*"{},;=%\n\r é", "%2C", "\x85", "\nbands = 9\n", "a"]), max_size=8).map("".join)
 
 
 @settings(max_examples=300)
-@given(more=st.lists(entries.map(" = ".join) | hostile, max_size=4).map("\n".join))
-def test_any_header_gives_a_cube_or_our_error(tmp_path_factory, more):
-    folder = tmp_path_factory.mktemp("fuzz")
+@given(more=st.lists(entries.map(" = ".join) | hostile, max_size=4).map("\n".join), name=outputs)
+def test_any_header_gives_a_cube_or_our_error(tmp_path_factory, more, name):
+    folder, written = tmp_path_factory.mktemp("fuzz"), None
     with warnings.catch_warnings(), contextlib.suppress(BandsiftError):
         warnings.simplefilter("error")
         warnings.simplefilter("ignore", BandsiftWarning)
         cube = open_cube(write_envi(folder, values(), more))
-        write_cube(cube, folder / "y.hdr")
-        np.testing.assert_array_equal(open_cube(folder / "y.hdr").read(), cube.read())
+        written = write_cube(cube, folder / name)[0]
+    if written:  # What bandsift writes, it never refuses.
+        with collecting_notices():
+            np.testing.assert_array_equal(open_cube(written).read().reshape(cube.shape), cube.read())
 
 
 @pytest.mark.filterwarnings("ignore:Parameters with non-lowercase")

@@ -106,6 +106,8 @@ def _scaling(
     with np.errstate(over="ignore"):
         if factor > 0 and not np.allclose(scale * factor, 1):
             scale, shift = scale / factor, shift / factor
+    if not np.isfinite([scale, shift]).all():
+        raise BandsiftError(f"{name}: {DIVISOR!r} is {factor:g}, which is too small to divide by. Correct it.")
     return None if (scale == 1).all() else scale, shift if shift.any() else None
 
 

@@ -50,7 +50,7 @@ def write(cube: Cube, path: Path) -> None:
         with rasterio.Env(), warnings.catch_warnings():
             warnings.simplefilter("ignore", NotGeoreferencedWarning)
             offsets = _lay_out(cube, path, dtype, (tile_rows, tile_columns), grid, is_big=size > CLASSIC_TIFF_BYTES)
-    except RasterioError as error:
+    except (RasterioError, UnicodeError) as error:
         raise OSError(f"GDAL failed ({error})") from error
     _fill_tiles(cube, path, dtype, (tile_rows, tile_columns), offsets)
 
