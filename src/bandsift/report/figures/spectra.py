@@ -82,22 +82,26 @@ def signal_lost(evidence: Evidence, ax: Axes | None = None) -> Axes:
 
 def reconstruction(evidence: Evidence, ax: Axes | None = None) -> Axes:
     """A dark, a bright and the worst rebuilt spectrum, each beside what the chosen bands make of it."""
-    ax, axis = _spectral_chart(evidence, ax, "value")
+    ax, axis = _spectral_chart(evidence, ax, "value, offset for clarity")
     chosen, usable = evidence.chosen, evidence.chosen.usable_indices
     measured = _usable(evidence, evidence.spectra)
     rebuilt = _usable(evidence, chosen.restoration.rebuild(measured[:, chosen.indices], chosen.indices))
     by_brightness = np.argsort(measured[:, usable].mean(axis=1))
     tail = len(measured) // 20
     worst = np.square(rebuilt - measured)[:, usable].mean(axis=1).argmax()
-    examples = {
-        "dark": (by_brightness[tail], SKY),
-        "bright": (by_brightness[-1 - tail], ORANGE),
-        "worst": (worst, GREEN),
-    }
-    for label, (member, colour) in examples.items():
-        _line(ax, axis, measured[member], color=colour, lw=2.6, alpha=0.75, label=label)
-    for place, (member, _) in enumerate(examples.values()):
-        _line(ax, axis, rebuilt[member], color=INK, lw=0.6, label=None if place else "rebuilt")
+    examples = [
+        (by_brightness[tail], "dark", SKY),
+        (by_brightness[-1 - tail], "bright", ORANGE),
+        (worst, "worst", GREEN),
+    ]
+    members = [member for member, _, _ in examples]
+    # Each lies clear of the one below at every band.
+    overlaps = np.nanmax(measured[members[:-1]] - measured[members[1:]], axis=1)
+    offsets = np.r_[0, np.cumsum(overlaps + 0.15 * np.ptp(measured[np.ix_(members, usable)]))]
+    for (member, label, colour), offset in zip(examples, offsets, strict=True):
+        _line(ax, axis, measured[member] + offset, color=colour, lw=2.6, alpha=0.75, label=label)
+    for place, (member, offset) in enumerate(zip(members, offsets, strict=True)):
+        _line(ax, axis, rebuilt[member] + offset, color=INK, lw=0.6, label=None if place else "rebuilt")
     legend(ax, 4)
     return ax
 
