@@ -233,5 +233,4 @@ def _live(cube: Cube) -> Flags:
     stored = cube.pixels.gather(*lattice(*cube.pixels.shape[:2], _PROBE_PIXELS)).reshape(-1, len(cube.bands))
     missing = cube.missing(stored)
     varies = np.where(missing, np.inf, stored).min(axis=0) < np.where(missing, -np.inf, stored).max(axis=0)
-    live: Flags = varies if varies.mean() > 0.5 else ~missing.all(axis=0) | missing.all()
-    return live
+    return np.asarray(varies if varies.mean() > 0.5 else ~missing.all(axis=0) | missing.all())

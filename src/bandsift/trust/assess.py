@@ -21,7 +21,7 @@ from bandsift.selection import Selection
 from bandsift.statistics import BandStatistics
 from bandsift.text import counted
 from bandsift.trust.halves import blocks_of, halves
-from bandsift.trust.neighbours import positions_of, regions_of, stand_ins
+from bandsift.trust.neighbours import regions_of, stand_ins
 from bandsift.trust.result import SpectralRegion, Stability
 
 RESAMPLES = 30
@@ -88,11 +88,10 @@ def stability_of(
             raise BandsiftError(f"{cause}. Lower k, or give more pixels.")
         notify(f"{cause}; those halves are not counted.")
 
-    others = stand_ins(problem, places)
-    runs = [candidates.indices[run] for run in regions_of(places, others, positions_of(problem.statistics.bands))]
+    runs = [candidates.indices[run] for run in regions_of(problem, places)]
     return Stability(
         indices=indices,
-        alternatives=tuple(candidates.indices[members] for members in others),
+        alternatives=alternatives(candidates, indices),
         regions=tuple(
             SpectralRegion(indices=run, share=float(np.isin(resampled, run).any(axis=1).mean())) for run in runs
         ),

@@ -13,7 +13,7 @@ SLACK = 0.05
 _REACHES = 64  # In the whole spectrum: 33 nm from 400 to 2500.
 
 
-def positions_of(bands: Bands) -> Floats:
+def _positions(bands: Bands) -> Floats:
     """Where bands lie: at their wavelengths, or else at their numbers."""
     if bands.wavelengths is not None:
         return bands.wavelengths
@@ -26,19 +26,22 @@ def _reach(positions: Floats) -> float:
     return max(float(steps.sum()) / _REACHES, 1.5 * float(np.median(steps))) if len(steps) else 1.0
 
 
-def stand_ins(problem: Problem, chosen: Indices) -> list[Indices]:
-    """For each chosen band, the neighbours that could replace it alone, at little cost and within the rules."""
+def stand_ins(problem: Problem, chosen: Indices, *, loosely: bool = False) -> list[Indices]:
+    """For each chosen band, the neighbours that could replace it alone, at little cost and within the rules.
+
+    `loosely` asks only that one does the band's job, even if the selection then loses much more than its very little.
+    """
     objective: Objective = Separation.of(problem) if problem.training else problem.signal.objective
     value, rules = objective.value(chosen), problem.rules
     lost = 1.0 if problem.training else problem.signal.total - value  # A separation is the logarithm of a loss.
     gains, clashes = objective.swap_gains(chosen), rules.clashes(chosen, len(problem))
     gains[clashes.sum(axis=0) > clashes] = -np.inf
     gains[np.isin(chosen, rules.required)] = gains[:, chosen] = -np.inf
-    positions = positions_of(problem.statistics.bands)
+    positions = _positions(problem.statistics.bands)
     found, reach = [], _reach(positions)
     for place, band in enumerate(chosen):
         adds = value - objective.value(np.delete(chosen, place))
-        good = gains[place] >= -SLACK * min(adds, lost) - objective.tolerance
+        good = gains[place] >= -SLACK * (adds if loosely else min(adds, lost)) - objective.tolerance
         good[band] = True
         members = np.flatnonzero(good)
         members = members[np.argsort(positions[members], kind="stable")]
@@ -47,8 +50,9 @@ def stand_ins(problem: Problem, chosen: Indices) -> list[Indices]:
     return found
 
 
-def regions_of(chosen: Indices, others: list[Indices], positions: Floats) -> list[Indices]:
+def regions_of(problem: Problem, chosen: Indices) -> list[Indices]:
     """All bands, in runs along the spectrum: one around each chosen band and its stand-ins, and the rest cut evenly."""
+    others, positions = stand_ins(problem, chosen, loosely=True), _positions(problem.statistics.bands)
     distance, reach = np.abs(positions[chosen, None] - positions), _reach(positions)
     for place, band in enumerate(chosen):
         ends = np.r_[positions[others[place]], positions[band] - reach, positions[band] + reach]
