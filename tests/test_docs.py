@@ -1,0 +1,54 @@
+"""Every example in the manual and in a command's help runs. Blocks fenced as `text` only show output or a pattern."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import bandsift
+from bandsift.cli import COMMANDS
+
+ROOT = Path(__file__).parents[1]
+PAGES = {str(page.relative_to(ROOT)): page for page in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])}
+EXAMPLE = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+
+
+def run_shell(run, script):
+    """Plain bandsift lines run in this process, which spares each its imports."""
+    for line in filter(str.strip, script.replace("\\\n", " ").splitlines()):
+        words = shlex.split(line, comments=True)
+        if words[:1] == ["bandsift"] and not set("|><$*") & set(line):
+            run(*words[1:])
+        else:
+            path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+            subprocess.run(["bash", "-eo", "pipefail", "-c", line], check=True, env=os.environ | {"PATH": path})
+
+
+@pytest.mark.parametrize("page", [name for name, page in PAGES.items() if EXAMPLE.search(page.read_text())])
+def test_a_pages_examples_run_in_order(page, run):
+    names = {}
+    for language, code in EXAMPLE.findall(PAGES[page].read_text()):
+        if language == "sh":
+            run_shell(run, code)
+        else:
+            exec(compile(code, page, "exec"), names)
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_a_commands_examples_run(command, run):
+    if command in ("apply", "evaluate", "restore"):
+        chosen = bandsift.select("indian-pines", 15)
+        bandsift.apply(chosen.save("bands.json"), "indian-pines", "small.tif")
+    examples = re.findall(r"^ +(bandsift .*(?:\\\n.*)*)", run(command, "--help").stdout.partition("Example")[2], re.M)
+    assert any(example.startswith(f"bandsift {command}") for example in examples)
+    run_shell(run, "\n".join(examples))
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:)([^)#\s]+)", PAGES[page].read_text())
+    assert [target for target in targets if not (PAGES[page].parent / target).exists()] == []
