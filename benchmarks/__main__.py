@@ -1,12 +1,14 @@
 """Time every feature beside its peer or floor, and print Markdown tables. Run it on an otherwise idle machine."""
 
 import argparse
+import compileall
 import subprocess
 import sys
 import tempfile
 from contextlib import nullcontext
 from pathlib import Path
 
+import bandsift
 from benchmarks import cluster, large, small
 
 
@@ -30,6 +32,7 @@ if __name__ == "__main__":
     parser.add_argument("--only", nargs="+", choices=SECTIONS, default=SECTIONS)
     parser.add_argument("--folder", type=Path, help="keep the 25 GB of generated scenes here, for the next run")
     arguments = parser.parse_args()
+    compileall.compile_dir(Path(bandsift.__file__).parent, quiet=1)  # As pip does for an installed package.
     with nullcontext(arguments.folder) if arguments.folder else tempfile.TemporaryDirectory() as folder:
         Path(folder).mkdir(exist_ok=True)
         for section in arguments.only:

@@ -14,7 +14,7 @@ def wavelengths(bands):
 
 
 def strips(rows, bands=200, columns=COLUMNS, seed=0):
-    """(top row, int16 values): shifted copies of the scene, blended and relit, with fresh noise, so that none repeats."""
+    """(top row, int16 values): shifted copies of the scene, blended and relit, with fresh noise."""
     rng = np.random.default_rng(seed)
     real = bandsift.open("indian-pines").read().astype(np.float32)
     places = np.linspace(0, 199, bands)

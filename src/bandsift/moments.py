@@ -8,6 +8,7 @@ import numpy as np
 from bandsift.arrays import Array, Floats
 
 _FOLD = 16
+_PIECE_BYTES = 16 << 10  # For each band.
 
 
 def extremes(spectra: Array) -> tuple[Array, Array]:
@@ -42,7 +43,7 @@ class Moments:
         """
         pixels, bands = spectra.shape
         working = np.result_type(spectra.dtype, precision)
-        step = -(-pixels // -(-pixels // max(1024, 4 * bands)))
+        step = -(-pixels // -(-pixels // max(_PIECE_BYTES // np.dtype(precision).itemsize, 4 * bands)))
         # In float64 one memory order makes the sums identical for every file layout; float32 is there for speed alone.
         keep_order = precision == np.float32 and spectra.strides[0] < spectra.strides[1]
         buffer = np.empty((step, bands), working, order="F" if keep_order else "C")

@@ -8,7 +8,7 @@ import numpy as np
 
 from bandsift.arrays import Array, Indices
 
-BLOCK_BYTES = 16 << 20
+BLOCK_BYTES = 8 << 20  # Larger blocks leave the cache, and the allocator hands their pages back each time.
 
 
 class Pixels(ABC):

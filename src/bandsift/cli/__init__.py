@@ -1,5 +1,6 @@
 """The command line: one thin file per command. Results go to stdout; progress and notices go to stderr."""
 
+import gc
 from importlib import import_module
 from typing import Any
 
@@ -33,7 +34,14 @@ class _Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return getattr(import_module(f"bandsift.cli.{cmd_name}"), cmd_name) if cmd_name in COMMANDS else None
+        if cmd_name not in COMMANDS:
+            return None
+        # Modules are never garbage, and searching them for it, now and at exit, is a fifth of a short command's time.
+        gc.disable()
+        command: click.Command = getattr(import_module(f"bandsift.cli.{cmd_name}"), cmd_name)
+        gc.freeze()
+        gc.enable()
+        return command
 
     def invoke(self, ctx: click.Context) -> Any:
         with speaking():
