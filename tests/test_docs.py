@@ -2,6 +2,7 @@
 
 import os
 import re
+import runpy
 import shlex
 import subprocess
 import sys
@@ -52,3 +53,8 @@ def test_a_commands_examples_run(command, run):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:)([^)#\s]+)", PAGES[page].read_text())
     assert [target for target in targets if not (PAGES[page].parent / target).exists()] == []
+
+
+def test_the_reference_is_current():
+    page = runpy.run_path(ROOT / "docs/reference.py")["page"]()
+    assert page == PAGES["docs/reference.md"].read_text(), "Run python docs/reference.py"

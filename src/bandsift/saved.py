@@ -60,16 +60,20 @@ def reading(path: Path, *formats: str) -> Iterator[dict[str, Any]]:
         record = json.loads(path.read_bytes())
         if not isinstance(record, dict) or record.get("format") not in formats:
             raise ValueError(f"its format is not {' or '.join(formats)}")
-        if record["format_version"] != VERSION:
-            raise ValueError(f"it has format version {record['format_version']}, for which you need a newer bandsift")
+        if (version := record["format_version"]) != VERSION:
+            newer = ", for which you need a newer bandsift" if isinstance(version, int) and version > VERSION else ""
+            raise ValueError(f"it has format version {version!r}{newer or f', not the number {VERSION}'}")
         yield record
+    except json.JSONDecodeError as error:
+        raise _unusable(path, f"it is not valid JSON, at line {error.lineno} and column {error.colno}") from error
     except OSError as error:
         raise BandsiftError(f"Could not read {error.filename or path}: {error.strerror}. Check the path.") from error
     except (KeyError, TypeError, ValueError, AttributeError, IndexError, OverflowError, RecursionError) as error:
-        cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
-        raise BandsiftError(
-            f"{path} is not a selection that can be used: {cause}. Give a file as `bandsift select -o` wrote it."
-        ) from error
+        raise _unusable(path, f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")) from error
+
+
+def _unusable(path: Path, cause: str) -> BandsiftError:
+    return BandsiftError(f"{path} is not a selection that can be used: {cause}. Give a file as bandsift saved it.")
 
 
 def read_model(path: Path, record: Mapping[str, Any]) -> tuple[dict[str, Array], tuple[Path, ...]]:

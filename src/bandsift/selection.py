@@ -180,7 +180,7 @@ class Selection:
         """Reverse `to_dict`. Raises KeyError, TypeError or ValueError if the record does not hold together."""
         pixels = record["pixels"]
         selection = cls(
-            ranked_indices=np.array(record["ranked_indices"]),
+            ranked_indices=np.array(record["ranked_indices"], dtype=np.intp),
             adds=np.array(record["signal_added"], dtype=float),
             signal_lost=float(record["signal_lost"]),
             even_signal_lost=float(record["even_signal_lost"]),
@@ -209,7 +209,11 @@ class Selection:
 
     def _check(self, record: Mapping[str, Any]) -> None:
         ranked, count = self.ranked_indices, len(self.source)
-        if ranked.ndim != 1 or ranked.dtype.kind != "i" or len(set(ranked.tolist()) & set(range(count))) != len(ranked):
+        if (
+            ranked.ndim != 1
+            or ranked.tolist() != record["ranked_indices"]
+            or len(set(ranked.tolist()) & set(range(count))) != len(ranked)
+        ):
             raise ValueError(f"its indices are not distinct whole numbers from 0 to {count - 1}")
         wavelengths = None if self.wavelengths is None else self.wavelengths.tolist()
         stated = record["indices"], record["band_numbers"], record["wavelengths_nm"]
