@@ -67,6 +67,10 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, text, form):
         ("x,y,red,nir\n7,7,1,2\n8,8,3,4", [[1, 2], [3, 4]], None),
         ("5,2,9\n3,4,1", [[5, 2, 9], [3, 4, 1]], None),
         ("oak,0.2,0.3,0.5\nash,0.25,0.3,0.4", [[0.2, 0.3, 0.5], [0.25, 0.3, 0.4]], None),
+        ("name\t400\t410\nleaf 1\t5\t2\nleaf 2\t3\t4", [[5, 2], [3, 4]], [400, 410]),
+        ("a,b,c,d,nm\n1,2,3,4,400\n5,6,7,8,410", [[1, 5], [2, 6], [3, 7], [4, 8]], [400, 410]),
+        (",nm,a\n0,400,7\n1,410,8", [[7, 8]], [400, 410]),
+        ("name,４００,410\na,５,2", [[5, 2]], [400, 410]),
         ("0,1,2\n3,9,1", [[3, 9, 1]], None),
         ("name,4000 cm-1,3990 cm-1\na,1,2", [[1, 2]], None),
         ("400,0.1,0.3\n410,0.2,0.1\n420,0.2,0.5", [[0.1, 0.2, 0.2], [0.3, 0.1, 0.5]], [400, 410, 420]),
@@ -81,6 +85,20 @@ def test_layouts(tmp_path, text, spectra, nm):
     cube = opened(tmp_path, text)
     np.testing.assert_array_equal(cube.read(), np.array(spectra, float), strict=True)
     assert nm == (None if cube.wavelengths is None else cube.wavelengths.tolist())
+
+
+def test_a_band_with_a_faulty_heading_is_not_dropped_in_silence(tmp_path):
+    with pytest.warns(BandsiftWarning, match="column 3 is no band, as its heading is '#N/A'"):
+        assert opened(tmp_path, WIDE.replace("450.5", "#N/A")).wavelengths.tolist() == NM[1:]
+
+
+def test_a_row_of_widths_is_no_spectrum(tmp_path):
+    cube = opened(tmp_path, WIDE.replace("oak", "FWHM,,5,6,7\noak"))
+    assert (cube.read().tolist(), cube.bands.fwhm.tolist(), cube.columns["name"]) == (
+        SPECTRA,
+        [5, 6, 7],
+        ("oak", "ash"),
+    )
 
 
 def test_a_total_is_no_spectrum(tmp_path):
@@ -99,6 +117,8 @@ def test_a_total_is_no_spectrum(tmp_path):
         (WIDE + "elm,5,0.1,high,0.3", "line 4: 'high' is not a number"),
         ("name;400;410\na;1,250;2,500", "decimals or thousands"),
         ("leaf,wavelength,value\na,400,1\na,410,2\nb,400,3\nb,410,4", "long table"),
+        (TRANSPOSED.replace("450.5", "#N/A"), "line 2 has no wavelength"),
+        (TRANSPOSED.replace("450.5", "about 450"), "line 2: 'about 450' is not a number"),
         ("n\0a\0m\0e\0", "not UTF-8"),
         (",".join(map(str, range(400, 401 + MAX_BANDS))) + "\n" + "1," * MAX_BANDS + "1", "10,001 bands"),
         ("nm,a\n" + "".join(f"{400 + i},1\n" for i in range(2 * MAX_BANDS)), "over 10,000 bands"),

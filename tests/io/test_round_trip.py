@@ -73,7 +73,7 @@ def test_no_shape_is_mistaken_for_another(output, shape, has_wavelengths):
 
 @pytest.mark.parametrize("shape", [(3, 3), (1, 3), (4, 1)])
 def test_a_table_keeps_its_columns(output, shape):
-    columns = dict.fromkeys(("name", "a/b", "fwhm", "spectra", "band_name"), ("é", "", "7", "x")[:shape[0]])
+    columns = dict.fromkeys(("name", "a/b", "fwhm", "spectra", "band_name"), ("é", "", "7", "x")[: shape[0]])
     bands = {"wavelengths": BANDS["wavelengths"][: shape[1]]}
     assert_survives(cube_of(values(shape)[:, None], bands, is_table=True, columns=columns), output)
 
@@ -105,7 +105,7 @@ def read_elsewhere(path):
         )
     if path.suffix == ".hdr":
         image = spectral.envi.open(path)
-        facts = image.metadata
+        facts = spectral.envi.read_envi_header(path)
         scale = np.array(facts.get("data gain values", 1 / float(facts.get("reflectance scale factor", 1))), float)
         nodata = float(facts["data ignore value"]) if "data ignore value" in facts else None
         return image.spectra if hasattr(image, "spectra") else image.open_memmap(), image.bands.centers, scale, nodata

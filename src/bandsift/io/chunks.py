@@ -136,12 +136,12 @@ class ChunkPixels(Pixels):
 
     def _values(self, planes: list[Array]) -> Array:
         if len(planes) == 1:
-            return planes[0].view(self._stored_dtype)
+            return np.asarray(planes[0].view(self._stored_dtype))
         order = np.argsort(planes[0].strides)[::-1]
         values = np.empty((*np.take(planes[0].shape, order), len(planes)), np.uint8)
         for byte, plane in enumerate(planes):
             values[..., byte] = plane.transpose(order)
-        return values.view(self._stored_dtype)[..., 0].transpose(np.argsort(order))
+        return np.transpose(values.view(self._stored_dtype)[..., 0], np.argsort(order))
 
     def _unreadable(self, error: Exception) -> BandsiftError:
         return BandsiftError(

@@ -28,7 +28,9 @@ MORE_METADATA = "bandsift_metadata"
 """JSON of the metadata that cannot be a plain attribute."""
 
 _WAVELENGTHS = re.compile(
-    r"(.*[_ ])?(wave_?lengths?|wavenumbers?)(_?3d|_nm|_um)?|wls?|wvls?|wv|wav|waves?|lambdas?|band_?cent(er|re)s?", re.I
+    r"(?!good_)(.*[_ ])?(wave_?lengths?|wavenumbers?)(_?3d|_nm|_um)?"
+    r"|wls?|wvls?|wv|wav|waves?|lambdas?|band_?cent(er|re)s?",
+    re.I,
 )
 _WIDTHS = re.compile(r"fwhms?|band_?widths?", re.I)
 _GOOD = re.compile(r"good_(wavelengths|bands)|bbl", re.I)
@@ -125,7 +127,7 @@ def _axis_of_centres(main: Variable, others: Sequence[Variable]) -> int | None:
 
 def is_centres(one: Variable) -> bool:
     is_named = _WAVELENGTHS.fullmatch(one.leaf) or "wavelength" in (one.attributes.text("standard_name") or "")
-    return one.is_numeric and bool(is_named) and not _GOOD.fullmatch(one.leaf)
+    return one.is_numeric and bool(is_named)
 
 
 def along(main: Variable, axis: int | None, others: Sequence[Variable]) -> list[Variable]:

@@ -20,6 +20,7 @@ from bandsift.outputs import spreadsheet_text
 from bandsift.pixels import ArrayPixels
 
 Columns = dict[str, tuple[str, ...]]
+Texts = list[list[str]]
 
 
 def read(path: Path, variable: str | None) -> Cube:
@@ -48,25 +49,49 @@ def _no_spectra(path: Path) -> BandsiftError:
 
 
 def _read_wide(table: TextTable, header: Header) -> tuple[Floats, Bands, Columns]:
-    places = header.columns.tolist()
-    texts: dict[int, list[str]] = {i: [] for i in sorted(set(range(len(header.titles))) - set(places))}
-    values, bands = array("d"), header.bands
-    bands = replace(bands, names=bands.names and tuple(map(_unguarded, bands.names)))
+    places, bands = header.columns.tolist(), header.bands
+    others = sorted(set(range(len(header.titles))) - set(places))
+    values, texts = _flawless_rows(table, header) or _checked_rows(table, header, places, others)
+    if bands.wavelengths is not None and others[:1] == [0] and len(values) and texts[0][0].lower().startswith("fwhm"):
+        bands = replace(bands, fwhm=values[0] * (1000 if values[0].max() < 0.1 else 1))  # In nm or in µm.
+        values, texts = values[1:], [column[1:] for column in texts]
+    titled = zip((header.titles[i] for i in others), texts, strict=True)
+    columns = _columns((title, column) for title, column in titled if title or any(column))
+    return values, replace(bands, names=bands.names and tuple(map(_unguarded, bands.names))), columns
+
+
+def _checked_rows(table: TextTable, header: Header, places: list[int], others: list[int]) -> tuple[Floats, Texts]:
+    values = array("d")
+    texts: Texts = [[] for _ in others]
     for row in table_layout.body(table, header.start, header.titles, places):
-        spectrum = table.numbers([row.cells[i] for i in places], row.line)
-        if not values and bands.wavelengths is not None and 0 in texts and row.cells[0].lower().startswith("fwhm"):
-            bands = replace(bands, fwhm=spectrum * (1000 if spectrum.max() < 0.1 else 1))
-            continue
-        values.frombytes(spectrum.tobytes())
-        for place, found in texts.items():
-            found.append(row.cells[place])
-    described = ((header.titles[i], found) for i, found in texts.items() if header.titles[i] or any(found))
-    return np.frombuffer(values).reshape(-1, len(places)), bands, _columns(described)
+        values.frombytes(table.numbers([row.cells[i] for i in places], row.line).tobytes())
+        for place, column in zip(others, texts, strict=True):
+            column.append(row.cells[place])
+    return np.frombuffer(values).reshape(-1, len(places)), texts
+
+
+def _flawless_rows(table: TextTable, header: Header) -> tuple[Floats, Texts] | None:
+    """What `_checked_rows` gives, for a table in which it would find nothing to leave out or to mend."""
+    run = range(header.columns[0], header.columns[-1] + 1)
+    rows = table.plain_rows(header.start, run) if len(run) == len(header.columns) else None
+    if rows is None:
+        return None
+    texts = [[text.strip() for text in column] for part in ("before", "after") for column in rows[part].T]
+    values, titles = rows["numbers"], header.titles[run.start : run.stop]
+    if (
+        len(texts) + len(run) != len(header.titles)
+        or any(text.startswith('"') for column in texts for text in column)
+        or (run.start and any(map(table_layout.SUMMARY_WORD.fullmatch, texts[0])))
+        or (all(map(is_number, titles)) and (values == list(map(table.heading_number, titles))).all(axis=1).any())
+    ):
+        return None
+    return np.ascontiguousarray(values), texts
 
 
 def _read_transposed(table: TextTable, axis: Axis) -> tuple[Floats, Bands, Columns]:
     bands, rows, others = table_layout.read_bands(table, axis)
-    places = [i for i in others if i > axis.column and any(is_number(row.cells[i]) for row in rows)]
+    spectra = [i for i in others if i > axis.column or not headings.names_description(axis.titles[i])]
+    places = [i for i in spectra if any(is_number(row.cells[i]) for row in rows)]
     values = np.array([table.numbers([row.cells[i] for i in places], row.line) for row in rows]).T
     lines = [row for row in table.head[: axis.start] if any(cell(row, i) for i in places)]
     if uneven := [row for row in lines if width(row) > len(axis.titles)]:

@@ -24,11 +24,10 @@ MAX_VARIABLES = 20_000
 
 
 def read(path: Path, variable: str | None) -> Cube:
-    with path.open("rb") as start:
-        if start.read(3) == b"CDF":
-            from bandsift.io import netcdf_classic
+    if is_classic(path):
+        from bandsift.io import netcdf_classic
 
-            return netcdf_classic.read(path, variable)
+        return netcdf_classic.read(path, variable)
     with opened(path) as file:
         variables = catalogue(file)
         contents = sensors.Contents(path.name, variables, lambda group: Attributes(file[group or "/"].attrs))
@@ -37,6 +36,12 @@ def read(path: Path, variable: str | None) -> Cube:
             kind = "NetCDF-4" if path.suffix.lower().startswith(".nc") else "HDF5"
             cube = replace(open_variables(variables, variable, contents.attributes(""), path.name), format=kind)
         return replace(cube, pixels=Closing(cube.pixels, file.close), files=(path,))
+
+
+def is_classic(path: Path) -> bool:
+    """Whether it is NetCDF-3, which is no HDF5."""
+    with path.open("rb") as start:
+        return start.read(3) == b"CDF"
 
 
 @contextmanager

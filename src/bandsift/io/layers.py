@@ -14,7 +14,8 @@ from bandsift.errors import BandsiftError
 from bandsift.georeference import Georeference
 from bandsift.io import open_cube
 from bandsift.io.conventions import is_centres
-from bandsift.io.formats import module
+from bandsift.io.formats import BY_SUFFIX, module
+from bandsift.io.geolocation import is_geolocation
 from bandsift.io.variables import Variable, listing, named, only
 from bandsift.outputs import PathLike
 
@@ -28,8 +29,12 @@ def read_layer(path: PathLike, variable: str | None = None, *, grid: Cube) -> tu
     files: tuple[Path, ...] = (file,)
     if file.suffix.lower() in ARRAY_SUFFIXES and file.is_file():
         with _arrays(file) as variables:
-            values = _pick(variables, variable, shape, file)
+            values = _pick(variables, variable, shape, file).load()
     else:
+        if variable is None and _is_hdf5(file):  # The layer may lie beside a cube.
+            with module("hdf5").opened(file) as contents, contents:
+                layers = [one for one in module("hdf5").catalogue(contents) if not is_geolocation(one)]
+                variable = _pick(layers, None, shape, file).name
         with open_cube(file, variable=variable) as layer:
             if len(layer.bands) != 1 and not layer.is_table:
                 raise BandsiftError(f"{file} has {len(layer.bands)} bands. Give a raster with one band.")
@@ -41,6 +46,11 @@ def read_layer(path: PathLike, variable: str | None = None, *, grid: Cube) -> tu
         raise BandsiftError(f"{file} holds {values.dtype} values. Save whole numbers, with 0 for none.")
     values = values.astype(np.uint8) if values.dtype.kind == "b" else np.where(np.isfinite(values), values, 0)
     return values.reshape(shape), files
+
+
+def _is_hdf5(path: Path) -> bool:
+    known = BY_SUFFIX.get(path.suffix.lower())
+    return known is not None and known.reader == "hdf5" and path.is_file() and not module("hdf5").is_classic(path)
 
 
 def read_list(path: Path, count: int) -> Array:
@@ -70,18 +80,18 @@ def _arrays(path: Path) -> Iterator[Sequence[Variable]]:
         yield mat.v5_variables(path)
 
 
-def _pick(variables: Sequence[Variable], name: str | None, shape: tuple[int, ...], path: Path) -> Array:
+def _pick(variables: Sequence[Variable], name: str | None, shape: tuple[int, ...], path: Path) -> Variable:
     if name is not None or len(variables) == 1:
         chosen = variables[0] if name is None else named(variables, name, str(path))
         _check_size(chosen.shape, shape, f"{chosen.name} in {path}")
-        return chosen.load()
+        return chosen
     fitting = [one for one in variables if one.is_numeric and _fits(one.shape, shape)]
     if not fitting:
         raise BandsiftError(
             f"{path} has no array of the scene's size, {_size(shape)}. It holds: {listing(variables)}. "
             "Give the file that belongs to this scene."
         )
-    return only(fitting, str(path), "arrays of the scene's size", f"{path.name}:NAME").load()
+    return only(fitting, str(path), "arrays of the scene's size", f"{path.name}:NAME")
 
 
 def _fits(found: tuple[int, ...], shape: tuple[int, ...]) -> bool:

@@ -59,7 +59,7 @@ def _emit(cube: Cube, main: Variable, contents: Contents) -> Cube:
     spectra = cube.pixels.gather(rows, columns).reshape(-1, len(cube.bands))
     unretrieved = np.isclose(spectra, EMIT_UNRETRIEVED, rtol=1e-6, atol=0)
     bad = unretrieved.any(axis=0) & (unretrieved | cube.missing(spectra)).all(axis=0)
-    return replace(cube, bands=replace(cube.bands, good=~bad)) if bad.any() else cube
+    return replace(cube, bands=replace(cube.bands, good=np.asarray(~bad))) if bad.any() else cube
 
 
 def _neon(cube: Cube, main: Variable, contents: Contents) -> Cube:
@@ -82,10 +82,10 @@ def _tanager(cube: Cube, main: Variable, contents: Contents) -> Cube:
     structure = contents.text("HDFEOS INFORMATION/StructMetadata.0")
     stated = Attributes(dict(re.findall(r"(UpperLeftPointMtrs|LowerRightMtrs)=(.*)", structure)))
     first, last = stated.numbers("UpperLeftPointMtrs"), stated.numbers("LowerRightMtrs")
-    if "GRIDS" not in main.name or first is None or last is None:
+    if "GRIDS" not in main.name or first is None or last is None or not len(first) == len(last) == 2:
         return cube
     code = contents.attributes(_group(main, 2)).number("epsg_code")
-    return replace(cube, georeference=_grid(cube, *first, *last, code), swath=None)
+    return replace(cube, georeference=_grid(cube, first[0], first[1], last[0], last[1], code), swath=None)
 
 
 def _grid(cube: Cube, left: float, top: float, right: float, bottom: float, code: float | None) -> Georeference:

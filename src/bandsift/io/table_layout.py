@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from statistics import median_high, mode
 from typing import NamedTuple
 
@@ -14,10 +15,10 @@ from bandsift.errors import BandsiftError, notify
 from bandsift.io import headings, units
 from bandsift.io.text_table import Row, TextTable, is_missing, is_number
 
-AXIS_COLUMNS = 4  # Wavelengths are looked for in this many columns from the left.
+AXIS_COLUMNS = 4  # Untitled wavelengths are looked for in this many columns from the left.
 
 _FLAG_WORD = re.compile(r"bbl|good([ _]?(bands?|wavelengths?))?", re.IGNORECASE)
-_SUMMARY_WORD = re.compile(r"(grand |sub)?totals?:?|sum|mean|average", re.IGNORECASE)
+SUMMARY_WORD = re.compile(r"(grand |sub)?totals?:?|sum|mean|average", re.IGNORECASE)
 
 
 class Axis(NamedTuple):
@@ -52,7 +53,9 @@ def width(row: Row) -> int:
 def find_axis(table: TextTable, *, lone: bool = False) -> Axis | None:
     """The column of wavelengths or band numbers, if there is one. `lone` says that no spectra need stand beside it."""
     head, found = table.head, []
-    for column in range(min(AXIS_COLUMNS, max(len(row.cells) for row in head))):
+    worded = (row for row in head if not all(map(is_number, row.cells[-1:] + row.cells[AXIS_COLUMNS:][:1])))
+    named = [i for row in islice(worded, 30) for i, text in enumerate(row.cells) if headings.is_wavelength_title(text)]
+    for column in sorted({*range(AXIS_COLUMNS), *named[:AXIS_COLUMNS]}):
         places = [i for i, row in enumerate(head) if is_number(cell(row, column))]
         if len(places) < 2:
             continue
@@ -60,16 +63,24 @@ def find_axis(table: TextTable, *, lone: bool = False) -> Axis | None:
         start = next(i for i in places if 2 * width(head[i]) > span)
         above = [row for row in head[:start] if 2 * width(row) > span] or head[:start]
         heading = ([row for row in above if headings.names_axis(cell(row, column))] or above or [Row(0, [])])[-1]
+        while head[start - 1 : start] != [heading] and start and _lacks_position(head[start - 1], column):
+            start -= 1
         span = max(span, width(heading) if len(head[start].cells) >= width(heading) else 0)
         found.append(Axis(column, start, [cell(heading, i) for i in range(span)]))
     titled = [axis for axis in found if headings.is_wavelength_title(axis.titles[axis.column])]
     return next((axis for axis in titled + (found if lone else found[:1]) if _holds_bands(table, axis, lone)), None)
 
 
+def _lacks_position(row: Row, column: int) -> bool:
+    """Whether a row is a band with a faulty wavelength, which must not pass for a descriptive line."""
+    is_faulty = is_missing(text := cell(row, column)) or re.search(r"\d{3}|\d[.,]\d|^inf", text, re.IGNORECASE)
+    return bool(is_faulty) and 2 * sum(map(is_number, row.cells)) >= width(row)
+
+
 def _holds_bands(table: TextTable, axis: Axis, lone: bool) -> bool:
     texts = [cell(row, axis.column) for row in table.head[axis.start :]]
     values = np.array([table.heading_number(text) for text in texts if is_number(text)])
-    title, others = axis.titles[axis.column], axis.titles[axis.column + 1 :]
+    title, others = axis.titles[axis.column], axis.titles[: axis.column] + axis.titles[axis.column + 1 :]
     parsed = [found for other in others if (found := headings.parse_heading(other))]
     has_wavelengths = headings.could_be_wavelengths(np.array([number for _, number, _ in parsed]))
     has_bands = has_wavelengths or any(unit or headings.names_band(prefix) for prefix, _, unit in parsed)
@@ -79,7 +90,9 @@ def _holds_bands(table: TextTable, axis: Axis, lone: bool) -> bool:
         return False
     if headings.names_band(title) and len(title) > 1 and not lone:
         return headings.is_ordered(values)
-    if not headings.could_be_wavelengths(values) or (title.lower() not in "x" and headings.names_description(title)):
+    if not headings.could_be_wavelengths(values) or (
+        title.lower() not in ("", "x") and headings.names_description(title)
+    ):
         return False
     return lone or _stands_out(table, axis, values)
 
@@ -96,7 +109,9 @@ def _stands_out(table: TextTable, axis: Axis, values: Floats) -> bool:
 def read_bands(table: TextTable, axis: Axis) -> tuple[Bands, list[Row], list[int]]:
     """The bands of a table with one in each row, their rows, and the columns that say nothing of the bands."""
     rows = []
-    for row in body(table, axis.start, axis.titles, range(axis.column, len(axis.titles))):
+    for row in body(
+        table, axis.start, axis.titles, [i for i, title in enumerate(axis.titles) if title or i >= axis.column]
+    ):
         rows.append(row)
         if len(rows) > MAX_BANDS:
             break
@@ -165,7 +180,16 @@ def find_header(table: TextTable) -> Header | None:
     if len(head[place].cells) == len(numeric) - 1 and numeric[-1]:  # R gives its row names no heading.
         titles, numeric = ["", *titles], [False, *numeric[1:]]
     found = headings.band_columns(titles, (numeric + [False] * len(titles))[: len(titles)], table.heading_number)
-    return found and Header(place + 1, titles, *found)
+    if found is None:
+        return None
+    for column in set(range(max(1, found[0][0] - 1), min(found[0][-1] + 2, len(titles), len(numeric)))) - {*found[0]}:
+        if numeric[column] and (is_missing(titles[column]) or re.search(r"\d{3}|^inf", titles[column], re.IGNORECASE)):
+            notify(f"{table.path.name}: column {column + 1} is no band, as its heading is {titles[column][:40]!r}.")
+    return Header(place + 1, titles, *found)
+
+
+def _is_comment(text: str) -> bool:
+    return text.startswith("#") and not is_missing(text)
 
 
 def _is_value(text: str) -> bool:
@@ -225,8 +249,8 @@ def body(table: TextTable, start: int, titles: Sequence[str], columns: Sequence[
         is_plain = len(cells) > last and is_number(cells[last]) and is_number(cells[columns[0]])
         if cells[: len(titles)] == titles:
             continue
-        is_note = not is_plain and (cells[0].startswith("#") or not any(_is_value(cell(row, i)) for i in columns))
-        if is_note or _SUMMARY_WORD.fullmatch(cells[0]):
+        is_note = not is_plain and (_is_comment(cells[0]) or not any(_is_value(cell(row, i)) for i in columns))
+        if is_note or SUMMARY_WORD.fullmatch(cells[0]):
             skipped.append(row)
             continue
         if len(cells) <= last or (len(cells) > len(titles) and width(row) > len(titles)):

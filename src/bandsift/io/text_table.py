@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bandsift.arrays import Floats
+from bandsift.arrays import Array, Floats
 from bandsift.errors import BandsiftError
 
 MAX_FILE_BYTES = 1 << 30
@@ -17,12 +17,13 @@ MAX_LINE_CHARACTERS = 1 << 20  # 10,000 bands at full precision take a quarter o
 HEAD_ROWS = 300  # The layout is told from these; a header must lie among them.
 HEAD_CHARACTERS = 1 << 20
 
-NUMBER = r"[-+]?(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?"
+NUMBER = r"[-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?"
 _NUMBER = re.compile(NUMBER)
 _GROUPED = {
     ".": re.compile(r"[-+]?[1-9][0-9]{0,2}(?:[,' \u00a0\u202f][0-9]{3})+(?:\.[0-9]*)?"),
     ",": re.compile(r"[-+]?[1-9][0-9]{0,2}(?:[.' \u00a0\u202f][0-9]{3})+(?:,[0-9]*)?"),
 }
+_ANY_NUMBER = re.compile("|".join(pattern.pattern for pattern in (_NUMBER, *_GROUPED.values())))
 _MISSING = {"", "-", "--", "?", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "#div/0!", "#num!", "#value!"}
 _SEPARATORS = "\t;,| "
 
@@ -33,7 +34,7 @@ class Row(NamedTuple):
 
 
 def is_number(cell: str) -> bool:
-    return any(pattern.fullmatch(cell) for pattern in (_NUMBER, *_GROUPED.values()))
+    return _ANY_NUMBER.fullmatch(cell.replace("\u2212", "-")) is not None
 
 
 def is_missing(cell: str) -> bool:
@@ -82,6 +83,7 @@ class TextTable:
 
     def heading_number(self, cell: str) -> float:
         """The value of a cell that `is_number`. A heading may have another decimal mark than the values under it."""
+        cell = cell.replace("\u2212", "-")
         for mark in (self._decimal, *".,"):
             if _GROUPED[mark].fullmatch(cell) and (mark == self._decimal or not _NUMBER.fullmatch(cell)):
                 return float(re.sub(rf"[^-0-9{mark}]", "", cell).replace(mark, "."))
@@ -94,6 +96,25 @@ class TextTable:
             except ValueError:
                 pass
         return np.array([self.number(cell, line) for cell in cells])
+
+    def plain_rows(self, start: int, columns: range) -> Array | None:
+        """The rows from `start` on, if all are flawless, through numpy's parser, which is several times faster.
+
+        Each is a record of the texts `before`, the `numbers` in `columns`, and the texts `after`.
+        """
+        if self._decimal != "." or self.separator == " " or start >= len(self.head):
+            return None
+        after = max(0, len(self.head[start].cells) - columns.stop)
+        record = [
+            ("before", object, (columns.start,)),
+            ("numbers", float, (len(columns),)),
+            ("after", object, (after,)),
+        ]
+        lines = islice(self._lines(), self.head[start - 1].line if start else 0, None)
+        try:
+            return np.loadtxt(lines, np.dtype(record), comments=None, delimiter=self.separator, quotechar='"', ndmin=1)
+        except ValueError:
+            return None
 
     def _lines(self) -> Iterator[str]:
         with self.path.open(encoding="utf-8-sig", errors="backslashreplace") as file:
@@ -126,7 +147,9 @@ class TextTable:
         except BandsiftError:  # Under the wrong separator, a whole line is one overlong cell.
             return -1
         # The last rows are the likeliest to be data, and not a title.
-        return sum(is_number(cell) for row in rows[-10:] for cell in row.cells[:2000])
+        count = sum(is_number(cell) for row in rows[-10:] for cell in row.cells[:2000])
+        # Splitting at any white space finds all that tabs do, and the number in a name such as `leaf 7` too.
+        return 4 * count if separator == "\t" else count
 
     def _decimal_mark(self) -> str:
         numbers = [(row.line, cell) for row in self.head[-30:] for cell in row.cells[:2000] if is_number(cell)]

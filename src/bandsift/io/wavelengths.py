@@ -86,6 +86,6 @@ def _from_header(path: Path) -> Bands:
     count = len(items(header.get("wavelength") or header.get("band names", "")))
     if not count:
         raise BandsiftError(f"{path} has no 'wavelength' list. Give a header that has one.")
-    spectral = {key: header[key] for key in ("wavelength", "fwhm", "bbl", "band names") if key in header}
+    spectral = {key: value for key, value in header.items() if key in ("wavelength", "fwhm", "bbl", "band names")}
     lists, _ = fields.split_fields(spectral, count, str(path))
     return fields.bands_from(lists, count, str(path), unit=header.get(fields.UNITS), divisor=None)
