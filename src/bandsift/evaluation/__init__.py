@@ -1,6 +1,7 @@
 """Score bands by classifiers and by what they rebuild, and repeat the two papers' experiments."""
 
 from bandsift.evaluation.comparing import compare, evaluate
+from bandsift.evaluation.papers import Reproduction, reproduce
 from bandsift.evaluation.results import Evaluation, Result
 
-__all__ = ["Evaluation", "Result", "compare", "evaluate"]
+__all__ = ["Evaluation", "Reproduction", "Result", "compare", "evaluate", "reproduce"]

@@ -180,14 +180,14 @@ class Evaluation:
 
     def accuracy_table(self) -> Table:
         rows = [
-            [name, one.method, str(one.k), *(_share(found[metric]) for metric in _HEADINGS), f"{found.seconds:.2g}"]
+            [name, one.method, str(one.k), *(in_percent(found[metric]) for metric in _HEADINGS), f"{found.seconds:.2g}"]
             for name, one, found in self._accuracies()
         ]
         return ["classifier", "method", "k", *_HEADINGS.values(), "time (s)"], rows
 
     def class_table(self) -> Table:
         rows = [
-            [name, one.method, str(one.k), title, *map(_share, measures.values())]
+            [name, one.method, str(one.k), title, *map(in_percent, measures.values())]
             for name, one, found in self._accuracies()
             for title, measures in zip(self.classes.values(), found.per_class, strict=True)
         ]
@@ -307,5 +307,5 @@ def _shown(value: float, form: Callable[[float], str]) -> str:
     return "" if math.isnan(value) else form(value)
 
 
-def _share(measure: Measure) -> str:
+def in_percent(measure: Measure) -> str:
     return _shown(100 * measure.mean, "{:.1f}".format) + _shown(100 * measure.std, " ± {:.1f}".format)

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,6 +18,11 @@ from bandsift.progress import track
 def score(testbed: Testbed, contenders: Sequence[Contender], classifiers: Sequence[str]) -> Evaluation:
     results = (_result(testbed, one, classifiers) for one in track(contenders, "Scoring", len(contenders)))
     return Evaluation(results=tuple(results), classifiers=tuple(classifiers), testbed=testbed)
+
+
+def score_on_training(testbed: Testbed, contenders: Sequence[Contender], classifiers: Sequence[str]) -> Evaluation:
+    """Test the first run's classifiers on the pixels that they learnt from. No contender may be supervised."""
+    return score(replace(testbed, split=replace(testbed.split, runs=1, scores_training=True)), contenders, classifiers)
 
 
 def _result(testbed: Testbed, contender: Contender, classifiers: Sequence[str]) -> Result:
@@ -34,7 +40,8 @@ def _accuracy(testbed: Testbed, name: str, each_run: Sequence[Features]) -> Accu
     split, labelled = testbed.split, testbed.labelled
     assert labelled is not None
     confusions, seconds = [], 0.0
-    for run, (train, features) in enumerate(zip(labelled.trains, each_run, strict=True)):
+    for run, features in enumerate(each_run):
+        train = labelled.trains[run]
         values, test = features.of(labelled.sample), train if split.scores_training else ~train
         start = time.perf_counter()
         predicted = Classifier.fit(name, values[train], labelled.classes[train], split.seed + run).predict(values[test])
@@ -47,7 +54,7 @@ def _signal_lost(testbed: Testbed, features: Features) -> float:
     candidates = testbed.candidates
     if features.encode:
         return math.nan
-    return candidates.problem.signal.lost(np.searchsorted(candidates.indices, features.indices))
+    return candidates.problem.signal.lost(np.flatnonzero(np.isin(candidates.indices, features.indices)))
 
 
 def _rebuilt(testbed: Testbed, features: Features, run: int) -> float:

@@ -1,0 +1,33 @@
+from typing import Any
+
+import click
+
+from bandsift import evaluation, saved
+from bandsift.cli import shared
+from bandsift.cli.terminal import tell
+from bandsift.evaluation.papers import PAPERS, fractal
+
+
+@click.command()
+@click.argument("paper", type=click.Choice(PAPERS, case_sensitive=False))
+@click.argument("source", required=False, type=shared.PATH)
+@click.option("-o", "--output", type=shared.PATH, help="Write the tables and figures to this folder.")
+@shared.labels
+@click.option("--variable", metavar="NAME", help="The array to read from a file that holds several.")
+@click.option("-k", type=int, help=f"How many bands, for fae; by default {fractal.USUAL_K}.")
+@click.option("--quick", is_flag=True, help="Run a small part, in seconds rather than minutes.")
+@shared.as_json
+@shared.overwrite
+def reproduce(as_json: bool, **keywords: Any) -> None:
+    """Repeat a paper's experiment, beside its published numbers.
+
+    masking-ae runs on the bundled Indian Pines. fae takes Pavia University as SOURCE, with its --labels.
+
+    \b
+    Example:
+      bandsift reproduce masking-ae --quick -o masking-ae
+    """
+    found = evaluation.reproduce(**keywords)
+    click.echo(saved.dumps(found.to_dict()) if as_json else found, nl=not as_json)
+    if keywords["output"]:
+        tell(f"Wrote the tables and figures to {keywords['output']}")
