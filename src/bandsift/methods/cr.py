@@ -15,9 +15,10 @@ from bandsift.methods.ranking import best_first
 class Cr(Method):
     """Cluster the bands, then keep the cluster representatives whose histograms are least Gaussian.
 
-    After the outline of A. Datta, S. Ghosh and A. Ghosh, "Combination of Clustering and Ranking Techniques for
-    Unsupervised Band Selection of Hyperspectral Images", IEEE Journal of Selected Topics in Applied Earth Observations
-    and Remote Sensing 8(6), 2015. The attributes and both clusterings are our choices.
+    A. Datta, S. Ghosh and A. Ghosh, "Combination of Clustering and Ranking Techniques for Unsupervised Band Selection
+    of Hyperspectral Images", IEEE Journal of Selected Topics in Applied Earth Observations and Remote Sensing, 2015.
+
+    This follows the paper's outline only: the attributes and both clusterings are our choices.
     """
 
     attributes: int = parameter(16, "Clusters of pixels. A band's attributes are its means in them.", low=1, high=256)

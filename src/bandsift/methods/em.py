@@ -18,9 +18,10 @@ _FEWEST_PIXELS = 32  # Per partition, on average. With fewer, a correlation is m
 class Em(Method):
     """Drop the more Gaussian of the two most correlated neighbouring bands, until k are left.
 
-    After the outline of A. Datta, S. Ghosh and A. Ghosh, "Band Elimination of Hyperspectral Imagery Using Partitioned
-    Band Image Correlation and Capacitory Discrimination", International Journal of Remote Sensing 35(2), 2014.
-    The partitions and how they are averaged are our choices.
+    A. Datta, S. Ghosh and A. Ghosh, "Band Elimination of Hyperspectral Imagery Using Partitioned Band Image Correlation
+    and Capacitory Discrimination", International Journal of Remote Sensing, 2014.
+
+    This follows the paper's outline only: the partitions and how they are averaged are our choices.
     """
 
     side: int = parameter(4, "The image is cut into this many partitions each way.", low=1, high=16)

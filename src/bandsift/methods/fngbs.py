@@ -20,7 +20,9 @@ class Fngbs(Method):
     """Group neighbouring bands, and keep from each group the band of highest local density times entropy.
 
     Q. Wang, Q. Li and X. Li, "A Fast Neighborhood Grouping Method for Hyperspectral Band Selection", IEEE Transactions
-    on Geoscience and Remote Sensing, 2020, doi:10.1109/TGRS.2020.3011002. As the authors' program computes it.
+    on Geoscience and Remote Sensing, 2020, doi:10.1109/TGRS.2020.3011002.
+
+    As the authors' program computes it.
     """
 
     share: float = parameter(0.01, "Share of the pixels drawn for each entropy; all, if under 100.", low=0, high=1)

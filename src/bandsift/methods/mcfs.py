@@ -1,23 +1,23 @@
 """MCFS: multi-cluster feature selection."""
 
-import warnings
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg import solve_triangular
 from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import LinearOperator, eigsh
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import lars_path_gram
 
 from bandsift.arrays import Floats
 from bandsift.methods.base import Choice, Method, Problem, parameter
 from bandsift.methods.pixel_graph import GRAPH_PIXELS, MOST_GRAPH_PIXELS, PixelGraph, unit_spectra
-from bandsift.methods.ranking import highest
+from bandsift.methods.ranking import best_first, highest
 
 _WEAKEST_EDGE = 1e-6  # A far outlier would otherwise have no degree to divide by.
 _LANCZOS_VECTORS = 40
+_ROUNDING = 1e-10
+_SIGNS = np.array([[1], [-1]])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,14 +35,42 @@ class Mcfs(Method):
         spectra = unit_spectra(problem.statistics, self.graph_pixels)
         pixels, largest = len(spectra), np.zeros(len(problem))
         if spectra.any():
-            spectra /= spectra.std()  # The solver's thresholds are absolute.
             embedding = _embedding(_affinity(PixelGraph.of(spectra, self.neighbours)), min(self.clusters, pixels - 1))
             gram = spectra.T @ spectra
-            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # It skips collinear bands.
-                for products in embedding.T @ spectra:
-                    fit = lars_path_gram(products, gram, n_samples=pixels, max_iter=min(k, pixels - 1))
-                    largest = np.maximum(largest, np.abs(fit[2][:, -1]))
+            largest = np.abs([least_angle(gram, products, k) for products in embedding.T @ spectra]).max(axis=0)
         return highest("coefficient", largest, k)
+
+
+def least_angle(gram: Floats, products: Floats, steps: int) -> Floats:
+    """The coefficients of least-angle regression with at most `steps` bands, from XᵀX and Xᵀy.
+
+    scikit-learn's strays from the path once a coefficient changes sign, which correlated bands soon bring about.
+    """
+    cholesky, direction, travelled = np.zeros((steps, len(gram))), np.zeros(steps), np.zeros(steps)
+    correlation, unexplained = products.copy(), np.diag(gram).copy()
+    entering, active = best_first(np.abs(products))[0], []
+    level = first_level = abs(products[entering])
+    for step in range(steps):
+        if level <= _ROUNDING * first_level:
+            break
+        active.append(entering)
+        pivot, column = np.sqrt(unexplained[entering]), cholesky[:step, entering]
+        cholesky[step] = (gram[entering] - column @ cholesky[:step]) / pivot
+        direction[step] = (np.sign(correlation[entering]) - column @ direction[:step]) / pivot
+        unexplained -= cholesky[step] ** 2
+        rate = direction @ cholesky
+        # How far to go until each band is as correlated with the residual as the active ones, with either sign.
+        gap, closing = level - _SIGNS * correlation, 1 - _SIGNS * rate
+        free = (unexplained > _ROUNDING * np.diag(gram)) & (closing > 0)
+        reach = np.divide(gap, closing, out=np.full(gap.shape, level), where=free).min(axis=0).clip(0, level)
+        entering = best_first(-reach)[0]
+        travelled += reach[entering] * direction
+        correlation -= reach[entering] * rate
+        level -= reach[entering]
+    coefficients = np.zeros(len(gram))
+    if active:
+        coefficients[active] = solve_triangular(cholesky[: len(active), active], travelled[: len(active)])
+    return coefficients
 
 
 def _affinity(graph: PixelGraph) -> Any:

@@ -18,7 +18,9 @@ class Ocf(Method):
     """Cut the spectrum into k runs by dynamic programming, and keep the density peak of each.
 
     Q. Wang, F. Zhang and X. Li, "Optimal Clustering Framework for Hyperspectral Band Selection", IEEE Transactions on
-    Geoscience and Remote Sensing 56(10), 2018. The variant TRC-OC-FDPC, as the authors' program computes it.
+    Geoscience and Remote Sensing 56(10), 2018.
+
+    The variant TRC-OC-FDPC, as the authors' program computes it.
     """
 
     def choose(self, problem: Problem, k: int) -> Choice:

@@ -24,8 +24,9 @@ class Onr(Method):
     """The bands from which every other is best rebuilt by its two nearest chosen neighbours.
 
     Q. Wang, F. Zhang and X. Li, "Hyperspectral Band Selection via Optimal Neighborhood Reconstruction", IEEE
-    Transactions on Geoscience and Remote Sensing, 2020, doi:10.1109/TGRS.2020.2987955. As the authors' program
-    computes it. Of more than 512 bands all are rebuilt, but only 512 evenly spaced ones can be chosen.
+    Transactions on Geoscience and Remote Sensing, 2020, doi:10.1109/TGRS.2020.2987955.
+
+    As the authors' program computes it. Of over 512 bands all are rebuilt, but only 512 evenly spaced can be chosen.
     """
 
     def choose(self, problem: Problem, k: int) -> Choice:

@@ -32,7 +32,8 @@ class Udfs(Method):
     def choose(self, problem: Problem, k: int) -> Choice:
         scatter = self._local_scatter(unit_spectra(problem.statistics, self.graph_pixels))
         dimensions = min(self.clusters, len(problem))
-        penalty, previous = np.ones(len(problem)), np.inf
+        # With fewer pixels than bands an equal start leaves the first eigenvectors to rounding. A slight tilt does not.
+        penalty, previous = np.linspace(1, 1 + 1e-4, len(problem)), np.inf
         for _ in range(self.iterations):
             _, projection = eigh(scatter + np.diag(self.gamma * penalty), subset_by_index=(0, dimensions - 1))
             norms = np.sqrt((projection**2).sum(axis=1) + np.finfo(float).eps)
