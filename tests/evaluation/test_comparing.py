@@ -269,6 +269,7 @@ def test_evaluate_names_a_mistake(scene, keywords, cause):
         ({"methods": "random:sed=1"}, "Did you mean 'seed'"),
         ({"methods": "pca:whiten=true"}, "takes only a seed"),
         ({"methods": "supervised"}, "needs labels"),
+        ({"methods": "pca", "include_band_numbers": [3]}, "cannot honour"),
         ({"k": []}, "no k"),
         ({"k": [3, 0]}, "k is 0"),
         ({"k": 33}, "k is 33"),

@@ -101,6 +101,11 @@ class Entrant:
     def _learn(self, candidates: Candidates, k: int) -> Features:
         start = time.perf_counter()
         if self.method is None:
+            if candidates.problem.rules:
+                raise BandsiftError(
+                    f"{self.name} mixes all bands, so it cannot honour included bands or a minimum spacing. "
+                    "Drop that constraint, or leave it out."
+                )
             extractor = extract(self.name, candidates.problem, k, **self.parameters)
             return Features(candidates.indices, extractor.encode, time.perf_counter() - start)
         choice = candidates.run(self.name, self.method, k)

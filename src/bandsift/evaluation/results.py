@@ -159,6 +159,8 @@ class Evaluation:
                 )
         elif not labelled:
             lines.append("There are no labels, so no classifier was trained.")
+        if self.testbed.candidates.problem.rules:
+            lines.append("Evenly spaced bands are not held to the included bands or the minimum spacing.")
         if any(len(result.contender.features) > 1 for result in self.results):
             lines.append("The supervised method chose its bands again in each run, from the training pixels alone.")
         return [*lines, "MSE is that of rebuilding held-out spectra, as a share of each band's variance."]
