@@ -116,6 +116,7 @@ def test_no_filter_bridges_a_gap_in_the_spectrum():
     [
         (3, {}, "either --width-nm"),
         (3, {"width_nm": 30, "curves": {"a": box(500)}}, "either --width-nm"),
+        (300, {"width_nm": 30}, "up to 256"),
         (0, {"width_nm": 30}, "whole number"),
         (3, {"width_nm": -1}, "above 0"),
         (3, {"width_nm": "wide"}, "above 0"),

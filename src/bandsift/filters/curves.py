@@ -17,7 +17,7 @@ _FORMS = "Give a table with a column of wavelengths and a column for each filter
 def read_curves(curves: Any) -> tuple[list[Filter], tuple[Path, ...]]:
     """The filters in any table of spectra, or in a mapping of names to (wavelengths, response), and the files read."""
     if isinstance(curves, Mapping):
-        check_size(len(curves))
+        _check_size(len(curves))
         try:
             pairs = {str(name): np.array([nm, response], dtype=float) for name, (nm, response) in curves.items()}
         except (TypeError, ValueError) as error:
@@ -26,7 +26,7 @@ def read_curves(curves: Any) -> tuple[list[Filter], tuple[Path, ...]]:
     with Options().opened(curves) as table:
         if not table.is_table or table.wavelengths is None:
             raise BandsiftError(f"{table.name} holds no response curves with wavelengths. {_FORMS}")
-        check_size(table.shape[0])
+        _check_size(table.shape[0])
         stored = table.read()
         responses = np.where(table.missing(stored), np.nan, table.bands.physical(stored))
         numbered = tuple(f"filter {number}" for number in range(1, len(stored) + 1))
@@ -35,6 +35,6 @@ def read_curves(curves: Any) -> tuple[list[Filter], tuple[Path, ...]]:
         return filters, table.files
 
 
-def check_size(count: int) -> None:
+def _check_size(count: int) -> None:
     if not 1 <= count <= MAX_FILTERS:
         raise BandsiftError(f"There are {count:,} filters. Give 1 to {MAX_FILTERS:,}.")

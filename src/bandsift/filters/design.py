@@ -9,7 +9,7 @@ import numpy as np
 from bandsift.arrays import Floats, Indices
 from bandsift.choosing import check_count
 from bandsift.errors import BandsiftError
-from bandsift.filters.curves import check_size, read_curves
+from bandsift.filters.curves import read_curves
 from bandsift.filters.filter_set import FilterSet
 from bandsift.filters.response import Filter
 from bandsift.filters.scene import Scene
@@ -19,6 +19,8 @@ from bandsift.methods.even import evenly_spaced
 from bandsift.methods.rules import Rules
 from bandsift.methods.search import search, swap
 from bandsift.text import counted
+
+MAX_CAMERA = 256
 
 
 def select_filters(
@@ -38,6 +40,7 @@ def select_filters(
     """
     if (count := check_count(k)) is None or (width_nm is None) == (curves is None):
         raise BandsiftError("To choose filters, give k and either --width-nm (width_nm=) or --curves (curves=).")
+    _check_camera(count)
     offered, files = ([], ()) if curves is None else read_curves(curves)
     widths = [] if width_nm is None else _numbers(width_nm, "width").tolist()
     if len(widths) > 1:
@@ -94,19 +97,24 @@ def score_filters(
             raise BandsiftError(
                 f"There are {len(widths)} widths for {len(centres)} centres. Give one, or one for each."
             )
-        check_size(len(centres))
         filters = [Filter.gaussian(centre, width) for centre, width in np.broadcast(centres, widths)]
     else:
         raise BandsiftError(
             "To score a camera, give either --centres-nm and --width-nm (centres_nm=, width_nm=) or --curves "
             "(curves=). To choose filters, give k."
         )
+    _check_camera(len(filters))
     scene = Scene.read(source, keywords, min_coverage, scheduler)
     if scene.options.min_spacing_nm or scene.included_nm():
         raise BandsiftError("A camera that is scored has its filters fixed. Drop the included bands and the spacing.")
     weights = scene.weigh(filters)
     weights.check(min_coverage, scene.candidates.survey.names[0])
     return scene.result(weights, "scored", files, [])
+
+
+def _check_camera(count: int) -> None:
+    if count > MAX_CAMERA:
+        raise BandsiftError(f"A camera may have up to {MAX_CAMERA} filters, and this has {count:,}. Take fewer.")
 
 
 def _numbers(given: Any, what: str) -> Floats:

@@ -54,12 +54,13 @@ def regions_of(problem: Problem, chosen: Indices) -> list[Indices]:
     """All bands, in runs along the spectrum: one around each chosen band and its stand-ins, and the rest cut evenly."""
     others, positions = stand_ins(problem, chosen, loosely=True), _positions(problem.statistics.bands)
     distance, reach = np.abs(positions[chosen, None] - positions), _reach(positions)
-    for place, band in enumerate(chosen):
-        ends = np.r_[positions[others[place]], positions[band] - reach, positions[band] + reach]
-        # A region stops at the next chosen band, so that it is one run.
-        low = max(ends.min(), positions[chosen][positions[chosen] < positions[band]].max(initial=-np.inf))
-        high = min(ends.max(), positions[chosen][positions[chosen] > positions[band]].min(initial=np.inf))
-        distance[place, (positions < low) | (positions > high)] = np.inf
+    for place, centre in enumerate(marks := positions[chosen]):
+        ends = np.r_[positions[others[place]], centre]
+        beyond = (positions < ends.min()) | (positions > ends.max())
+        # A band that merely lies near yields to any that it can stand in for, and no region passes a chosen band.
+        distance[place, beyond] += np.where(distance[place, beyond] <= reach, np.ptp(positions), np.inf)
+        low, high = marks[marks < centre].max(initial=-np.inf), marks[marks > centre].min(initial=np.inf)
+        distance[place, (positions <= low) | (positions >= high)] = np.inf
     owner = np.where(np.isfinite(distance).any(axis=0), distance.argmin(axis=0), -1)
     runs: list[list[int]] = []
     for band in np.argsort(positions, kind="stable").tolist():
