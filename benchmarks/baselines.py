@@ -1,14 +1,13 @@
 """The baselines' speed on Indian Pines, alone and beside scikit-feature: `python -m benchmarks.baselines`."""
 
 import inspect
-import subprocess
-import sys
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 import bandsift
+from benchmarks.measure import BANDSIFT, at_least, at_most, calls, commands, duration, heading, row
 
 BASELINES = ("waludi", "cr", "em", "id", "udfs", "mcfs", "pfa", "ocf", "onr", "fngbs")
 K = 15
@@ -67,53 +66,38 @@ PEERS = (
 )
 
 
-def timed(job: Callable, *arguments, **keywords):
-    start = time.perf_counter()
-    result = job(*arguments, **keywords)
-    return time.perf_counter() - start, result
+def in_common(name: str, peer: Callable, spectra: np.ndarray) -> int:
+    return len(np.intersect1d(bandsift.select(spectra, K, method=name, screen=False).indices, peer(spectra, K)))
 
 
-def side_by_side(name: str, peer: Callable, spectra: np.ndarray) -> tuple[float, float, int]:
-    """Our seconds, the peer's seconds, and how many bands both choose."""
-    ours, chosen = timed(bandsift.select, spectra, K, method=name, screen=False)
-    theirs, expected = timed(peer, spectra, K)
-    return ours, theirs, len(np.intersect1d(chosen.indices, expected))
-
-
-def rows() -> Iterator[tuple[str, str, str, bool]]:
-    """What is measured, its target, the measurement, and whether that meets the target."""
+def alone() -> None:
+    heading(f"Baselines on Indian Pines, k = {K}", "Method", "Target", "Whole command", "Peak memory")
     for name in BASELINES:
-        command = [sys.executable, "-m", "bandsift", "select", "indian-pines", "-k", str(K), "--method", name]
-        seconds, _ = timed(subprocess.run, command, check=True, capture_output=True)
-        yield (
-            f"`{name}` on Indian Pines, whole command",
-            f"at most {MOST_SECONDS} s",
-            f"{seconds:.2f} s",
-            seconds <= MOST_SECONDS,
-        )
+        (cost,) = commands([BANDSIFT, "select", "indian-pines", "-k", K, "--method", name])
+        seconds = at_most(cost.seconds, MOST_SECONDS, " s")
+        row(f"`{name}`", f"at most {MOST_SECONDS} s", seconds, f"{cost.megabytes:.0f} MB")
 
+
+def beside_peers() -> None:
     cube = bandsift.open("indian-pines").read()
     everything = cube.reshape(-1, cube.shape[-1]).astype(float)
+    heading(f"Baselines beside scikit-feature, k = {K}", "Method", "Peer", "Input", "Target", "Measured")
     for name, pixels, peer_name, peer in PEERS:
-        # This comes first, so that neither side is timed with its imports.
-        _, _, common = side_by_side(name, peer, small_input())
-        yield f"`{name}` on a small input, beside {peer_name}", f"{K} of {K} bands", f"{common} of {K}", common == K
-        ours, theirs, common = side_by_side(
-            name, peer, everything[np.linspace(0, len(everything) - 1, pixels, dtype=int)]
-        )
-        yield (
-            f"`{name}` on {pixels:,} pixels of Indian Pines, beside {peer_name}",
+        small = at_least(in_common(name, peer, small_input()), K, " in common")
+        row(f"`{name}`", peer_name, "300 synthetic samples", f"{K} bands in common", small)
+        spectra = everything[np.linspace(0, len(everything) - 1, pixels, dtype=int)]
+        select = partial(bandsift.select, spectra, K, method=name, screen=False)
+        ours, theirs = calls(select, partial(peer, spectra, K), repeats=1)
+        row(
+            f"`{name}`",
+            peer_name,
+            f"{pixels:,} pixels of Indian Pines",
             f"at least {LEAST_SPEED_UP}x faster",
-            f"{theirs / ours:.0f}x ({ours:.2f} s against {theirs:.1f} s); {common} of {K} bands in common",
-            theirs >= LEAST_SPEED_UP * ours,
+            f"{at_least(theirs / ours, LEAST_SPEED_UP)}: {duration(ours)} against {duration(theirs)}; "
+            f"{in_common(name, peer, spectra)} bands in common",
         )
-
-
-def main() -> None:
-    print(f"| k = {K} | Target | Measured | Met |\n|---|---|---|---|")
-    for what, target, measured, met in rows():
-        print(f"| {what} | {target} | {measured} | {'yes' if met else '**no**'} |", flush=True)
 
 
 if __name__ == "__main__":
-    main()
+    alone()
+    beside_peers()
