@@ -120,6 +120,7 @@ def test_a_slow_method_is_run_less_often(seconds, most_runs, halves, scene, monk
     found = evidence.reruns
     assert len(runs) <= most_runs
     assert (len(found.stability.resampled) if found.stability else 0) == halves
+    assert [number for number, _ in found.substitutes] == evidence.chosen.band_numbers.tolist()
     assert bool(found.shortfall) == (halves < 30)
     assert found.curve_is_rerun == (seconds < reruns.BUDGET_SECONDS)
     assert found.curve.signal_lost[found.curve.k == 6] == pytest.approx([evidence.chosen.signal_lost])

@@ -66,7 +66,7 @@ class Classification:
         contenders += line_up(testbed, rivals, counts)
         evaluation = score(testbed, contenders, classifiers.checked(classifiers.DEFAULT))
         picture = look(evaluation.results[0].indices)
-        maps = picture and _maps(evaluation, labels, picture)
+        maps = _maps(evaluation, labels, picture) if picture else None
         return cls(evaluation=evaluation, maps=maps, is_supervised=own.supervised)
 
     @property

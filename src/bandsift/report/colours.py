@@ -20,9 +20,9 @@ NO_DATA = "#cfe5f5"
 
 
 def class_colours(count: int) -> Floats:
-    """(count, 3): the seven hues, then darker and lighter rounds of them. From 29 classes on they repeat."""
+    """(count, 3): the seven hues, then lighter, darker and greyer rounds of them. From 29 classes on they repeat."""
     hues = np.array([to_rgb(hue) for hue in HUES])
-    rounds = np.concatenate([hues, 0.45 * hues, 0.6 + 0.4 * hues, 0.25 * hues + 0.4])
+    rounds = np.concatenate([hues, 0.62 + 0.38 * hues, 0.45 * hues, 0.25 * hues + 0.4])
     colours: Floats = rounds[np.arange(count) % len(rounds)]
     return colours
 
@@ -40,4 +40,4 @@ def paint_classes(places: Indices, count: int) -> Array:
 
 
 def paint_mistakes(tested: Flags, wrong: Flags) -> Array:
-    return paint(np.array([to_rgb(colour) for colour in ("white", PALE, VERMILION)])[tested * (1 + wrong)])
+    return paint(np.array([to_rgb(colour) for colour in ("white", "#b4bac2", VERMILION)])[tested * (1 + wrong)])

@@ -87,8 +87,9 @@ def _chart(evidence: Evidence, draw: Callable[[Evidence, Axes], Axes], wide: boo
     return _address(file, "svg+xml")
 
 
-def _image(painted: Array, format: str = "jpeg") -> str:
-    file = BytesIO()
+def _image(painted: Array, exact: bool = False) -> str:
+    """JPEG is a quarter of the size, but smears a map, or a picture so small that each pixel shows."""
+    file, format = BytesIO(), "png" if exact or painted[..., 0].size <= 64 * 64 else "jpeg"
     imsave(file, painted, format=format, pil_kwargs={"quality": 88, "subsampling": 0} if format == "jpeg" else None)
     return _address(file, format)
 

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from bandsift.arrays import Indices
+from bandsift.bands import format_numbers
 from bandsift.choosing import Candidates
 from bandsift.curve import USUAL_MOST, LossCurve
 from bandsift.errors import BandsiftError
 from bandsift.methods.base import Choice, Method, Problem
 from bandsift.selection import Selection
-from bandsift.trust import Stability, stability_of
+from bandsift.trust import Stability, alternatives, stability_of
 from bandsift.trust.assess import RESAMPLES
 
 BUDGET_SECONDS = 2.0
@@ -33,7 +34,9 @@ class Reruns:
     curve_is_rerun: bool
     """If not, the curve is of the chosen bands alone, taken in their order of importance."""
     stability: Stability | None
-    shortfall: str = ""
+    substitutes: list[tuple[int, str]]
+    """Each chosen band number, with those nearly as good. They need no rerun, so they stand in for `stability`."""
+    shortfall: str
     """Why stability is missing, or rests on fewer halves than usual."""
 
     @classmethod
@@ -56,12 +59,14 @@ class Reruns:
         else:
             halves = int(np.clip(runs // 2 * 2, FEWEST_RUNS, RESAMPLES))
             if halves < RESAMPLES:
-                shortfall = f"The method is slow here, so these shares are rough. bandsift stability takes {RESAMPLES}."
+                shortfall = "The method is slow here, so these shares are rough. For more, run bandsift stability."
             try:
                 stability = stability_of(candidates, chosen.indices, name, method, halves)
             except BandsiftError as error:
                 shortfall = str(error)
-        return cls(curve=curve, curve_is_rerun=rerun, stability=stability, shortfall=shortfall)
+        others = (format_numbers(found + 1) or "none" for found in alternatives(candidates, chosen.indices))
+        substitutes = list(zip(chosen.band_numbers.tolist(), others, strict=True))
+        return cls(curve=curve, curve_is_rerun=rerun, stability=stability, substitutes=substitutes, shortfall=shortfall)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,6 +9,7 @@ from matplotlib.colorbar import Colorbar
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.image import AxesImage
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
+from matplotlib.transforms import ScaledTranslation
 
 from bandsift.errors import BandsiftError
 from bandsift.outputs import PathLike, staged
@@ -37,10 +38,11 @@ def chart(ax: Axes | None, x_label: str, y_label: str) -> Axes:
     return ax
 
 
-def legend(ax: Axes, columns: int = 3, pad: float = 0.3) -> None:
-    """Above the axis, where it hides no data. `pad` is in font sizes."""
+def legend(ax: Axes, columns: int = 3, lift: float = 0) -> None:
+    """Above the axis, where it hides no data. `lift` is in points."""
     look: dict[str, Any] = {"frameon": False, "fontsize": SMALL, "columnspacing": 1.2, "handlelength": 1.7}
-    ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=columns, borderaxespad=pad, borderpad=0, **look)
+    lifted = ax.transAxes + ScaledTranslation(0, lift / 72, figure_of(ax).dpi_scale_trans)
+    ax.legend(loc="lower left", bbox_to_anchor=(0, 1), bbox_transform=lifted, ncols=columns, borderpad=0, **look)
 
 
 def colour_bar(ax: Axes, image: AxesImage, label: str) -> Colorbar:
@@ -55,7 +57,8 @@ def log_percent(ax: Axes) -> None:
     """Make the vertical axis logarithmic, and show its shares as percentages."""
     ax.set_yscale("log", nonpositive="mask")
     low, high = ax.get_ylim()
-    ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 200 * low else (1,)))
+    ticks = LogLocator(subs=(1, 2, 5) if high < 200 * low else (1,))
+    ax.yaxis.set_major_locator(ticks if high > 10 * low else MaxNLocator(5, steps=[1, 2, 5, 10]))
     ax.yaxis.set_major_formatter(FuncFormatter(lambda share, _: f"{100 * share:.3g}%"))
     ax.yaxis.set_minor_formatter(NullFormatter())
     ax.tick_params(axis="y", which="minor", left=False)

@@ -32,7 +32,7 @@ def accuracy(evidence: Evidence, ax: Axes | None = None) -> Axes:
         ax.errorbar([k for k, _ in results], mean, deviation, color=colour, marker=marker, ms=4, lw=1.2, label=method)
     ax.axhline(best["overall_accuracy"].mean, color=colours.GREY, ls=":", label=f"{everything} ({count:,})")
     ax.yaxis.set_major_formatter(PercentFormatter(1))
-    legend(ax)
+    legend(ax, 4 if sum(map(len, found.by_method)) < 24 else 3)
     return ax
 
 

@@ -1,5 +1,7 @@
 """Pictures of the scene in the chosen bands."""
 
+from itertools import combinations
+
 import numpy as np
 from matplotlib.axes import Axes
 
@@ -10,6 +12,8 @@ from bandsift.report.colours import paint
 from bandsift.report.evidence import Evidence
 from bandsift.report.figures.canvas import new_axis
 from bandsift.report.picture import Picture
+
+_LEADING = 5
 
 
 def thumbnail(evidence: Evidence, ax: Axes | None = None, *, band_number: int) -> Axes:
@@ -22,7 +26,7 @@ def thumbnail(evidence: Evidence, ax: Axes | None = None, *, band_number: int) -
 
 
 def false_colour(evidence: Evidence, ax: Axes | None = None) -> Axes:
-    """The three most important bands as red, green and blue."""
+    """The three least alike of the five most important bands as red, green and blue."""
     indices, nm = colour_indices(evidence), evidence.chosen.source.wavelengths
     listed = ", ".join(str(index + 1) if nm is None else f"{nm[index]:.0f}" for index in indices)
     return show(ax, composite(evidence, indices), f"RGB: band numbers {listed}" if nm is None else f"RGB: {listed} nm")
@@ -30,8 +34,12 @@ def false_colour(evidence: Evidence, ax: Axes | None = None) -> Axes:
 
 def colour_indices(evidence: Evidence) -> list[int]:
     """Red, green and blue, with the longest wavelength as red. Fewer than three bands are repeated."""
-    nm, leading = evidence.chosen.source.wavelengths, evidence.chosen.ranked_indices[:3].tolist()
-    leading.sort(key=lambda index: index if nm is None else nm[index], reverse=True)
+    nm, ranked = evidence.chosen.source.wavelengths, evidence.chosen.ranked_indices[:_LEADING].tolist()
+    unlike = max(
+        combinations(ranked, min(3, len(ranked))),
+        key=lambda indices: np.linalg.det(evidence.statistics.take(np.array(indices)).correlation),
+    )
+    leading = sorted(unlike, key=lambda index: index if nm is None else nm[index], reverse=True)
     return [*leading, leading[-1], leading[-1]][:3]
 
 

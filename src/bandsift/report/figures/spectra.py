@@ -22,13 +22,13 @@ def spectrum(evidence: Evidence, ax: Axes | None = None) -> Axes:
     """The mean spectrum and its spread, with the chosen and the screened bands."""
     ax, axis = _spectral_chart(evidence, ax, "value")
     indices, mean = evidence.chosen.indices, _usable(evidence, evidence.statistics.mean)
-    low, high = (_usable(evidence, edge) for edge in _spread(evidence))
+    low, high = (axis.along(_usable(evidence, edge)) for edge in _spread(evidence))
     _line(ax, axis, mean, color=BLUE, label="mean")
-    ax.fill_between(*map(axis.along, (axis.positions, low, high)), color=SKY, alpha=0.35, lw=0, label="5–95% of pixels")
+    ax.fill_between(axis.along(axis.positions), low, high, color=SKY, alpha=0.35, lw=0, label="5–95% of pixels")
     _mark_chosen(ax, axis, indices, mean)
     _shade_screened(evidence, ax, axis)
     tagged = _tag(ax, axis, indices)
-    legend(ax, 4, pad=4.6 if tagged else 0.3)
+    legend(ax, 4, lift=36 if tagged else 0)
     return ax
 
 
@@ -71,7 +71,7 @@ def signal_lost(evidence: Evidence, ax: Axes | None = None) -> Axes:
     label = curve.method if evidence.reruns.curve_is_rerun else "first k chosen"
     ax.plot(curve.k, curve.signal_lost, ".-", color=BLUE, markersize=4, label=label)
     ax.plot(curve.k, curve.even_signal_lost, ".--", color=GREY, markersize=3, lw=1.1, label="evenly spaced")
-    ax.plot(len(chosen), chosen.signal_lost, **_dots(1) | {"label": f"this choice: {percent(chosen.signal_lost)}"})
+    ax.plot(len(chosen), chosen.signal_lost, **_dots(1, f"this choice: {percent(chosen.signal_lost)}"))
     if chosen.signal_lost > 0:
         log_percent(ax)
     else:
@@ -99,7 +99,7 @@ def reconstruction(evidence: Evidence, ax: Axes | None = None) -> Axes:
     overlaps = np.nanmax(measured[members[:-1]] - measured[members[1:]], axis=1)
     offsets = np.r_[0, np.cumsum(overlaps + 0.15 * np.ptp(measured[np.ix_(members, usable)]))]
     for (member, label, colour), offset in zip(examples, offsets, strict=True):
-        _line(ax, axis, measured[member] + offset, color=colour, lw=2.6, alpha=0.75, label=label)
+        _line(ax, axis, measured[member] + offset, color=colour, lw=3.2, alpha=0.55, label=label)
     for place, (member, offset) in enumerate(zip(members, offsets, strict=True)):
         _line(ax, axis, rebuilt[member] + offset, color=INK, lw=0.6, label=None if place else "rebuilt")
     legend(ax, 4)
@@ -149,9 +149,9 @@ def _line(ax: Axes, axis: SpectralAxis, values: Floats, **look: Any) -> None:
     ax.plot(axis.along(axis.positions), y, **{"lw": 1.4, **marks, **look})
 
 
-def _dots(count: int) -> dict[str, Any]:
+def _dots(count: int, label: str = "chosen") -> dict[str, Any]:
     size = 6 if count <= 30 else 4
-    return {"ls": "", "marker": "o", "ms": size, "color": VERMILION, "mec": "white", "mew": 0.7, "label": "chosen"}
+    return {"ls": "", "marker": "o", "ms": size, "color": VERMILION, "mec": "white", "mew": 0.7, "label": label}
 
 
 def _mark_chosen(ax: Axes, axis: SpectralAxis, indices: Indices, values: Floats) -> None:

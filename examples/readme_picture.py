@@ -1,0 +1,29 @@
+"""Draw the README's picture from the report's figure functions: python examples/readme_picture.py [OUTPUT]"""
+
+import sys
+
+from matplotlib.figure import Figure
+
+from bandsift.report import figures, gather_evidence
+
+evidence = gather_evidence("indian-pines", 10)
+chosen = evidence.chosen
+
+figure = Figure(figsize=(9, 4.9), layout="constrained")
+above, below = figure.subfigures(2, height_ratios=(1.9, 1))
+spectrum = figures.spectrum(evidence, above.add_subplot())
+spectrum.set_ylabel("radiance (counts)")
+above.suptitle(
+    f"Indian Pines: {len(chosen)} of {len(chosen.source)} bands keep {1 - chosen.signal_lost:.1%} of the signal",
+    weight="bold",
+)
+
+shown = chosen.indices[::2]
+colour, *greys = below.subplots(1, 1 + len(shown))
+figures.false_colour(evidence, colour).set_title("false colour", fontsize=9)
+for ax, index in zip(greys, shown, strict=True):
+    figures.thumbnail(evidence, ax, band_number=index + 1)
+    ax.set_title(f"{chosen.source.wavelengths[index]:.0f} nm", fontsize=9)
+
+output = sys.argv[1] if len(sys.argv) > 1 else "indian-pines.png"
+print("Wrote", figures.save(figure, output, overwrite=True, dpi=130))
