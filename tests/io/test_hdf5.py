@@ -87,18 +87,19 @@ def test_a_file_that_is_cut_short_is_never_zeros(save):
         open_cube(path).read()
 
 
-@pytest.mark.parametrize("name", ["classic.nc", "x.npz", "packed.npz"])
+@pytest.mark.parametrize("name", ["x.nc", "classic.nc", "x.npz", "packed.npz"])
 @settings(max_examples=60)
-@given(damage=st.lists(st.tuples(st.integers(0, 2000), st.integers(0, 255)), min_size=1, max_size=3))
+@given(damage=st.lists(st.tuples(st.integers(0, 9000), st.integers(0, 255)), min_size=1, max_size=3))
 def test_damage_gives_a_cube_or_our_error(tmp_path, name, damage):
-    SAVERS[name](tmp_path / name, {"data": values(), "wavelengths": NM})
-    data = bytearray((tmp_path / name).read_bytes())
+    if not (sound := tmp_path / f"sound-{name}").exists():
+        SAVERS[name](sound, {"data": values(), "wavelengths": NM})
+    data = bytearray(sound.read_bytes())
     for place, byte in damage:
         data[place % len(data)] = byte
     (tmp_path / name).write_bytes(data)
     try:
-        with collecting_notices():
-            assert open_cube(tmp_path / name).read().size
+        with collecting_notices(), open_cube(tmp_path / name) as cube:
+            assert cube.read().size
     except BandsiftError:
         return
 

@@ -1,5 +1,6 @@
 """What goes in comes out: through every writer, and as other programs read it."""
 
+import gc
 import json
 from dataclasses import replace
 
@@ -14,7 +15,7 @@ from scipy.io import loadmat
 
 import bandsift
 from bandsift import pixels
-from bandsift.errors import BandsiftWarning, collecting_notices
+from bandsift.errors import BandsiftError, BandsiftWarning, collecting_notices
 from bandsift.georeference import ControlPoint, Georeference
 from bandsift.io import mat, open_cube, write_cube
 from bandsift.io.crs import epsg_code
@@ -156,6 +157,20 @@ def test_a_large_mat_file_is_laid_out_as_matlab_does(tmp_path, monkeypatch):
         loadmat(tmp_path / "y.mat")
     with h5py.File(tmp_path / "y.mat") as file:
         assert (file["cube"][()].T.tolist(), file["cube"].attrs["MATLAB_class"]) == (values().tolist(), b"int16")
+
+
+@pytest.mark.parametrize("room", [100, 20_000])
+def test_a_full_disk_is_one_error_and_no_file(output, room):
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
+    try:
+        with pytest.raises(BandsiftError, match="Free some space"):
+            write_cube(cube_of(values((20, 300, 3)), BANDS), output)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    gc.collect()  # HDF5 crashes here if it could not close its file.
+    assert not list(output.parent.iterdir())
 
 
 def test_the_same_scene_in_every_format_gives_the_same_bands(tmp_path):

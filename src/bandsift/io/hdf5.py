@@ -90,7 +90,7 @@ def _dimensions(dataset: Any) -> tuple[str, ...]:
     if "DIMENSION_LIST" in dataset.attrs:
         scales = dataset.attrs["DIMENSION_LIST"]
         if len(scales) == dataset.ndim and all(len(scale) for scale in scales):
-            return tuple(dataset.file[scale[0]].name.lstrip("/") for scale in scales)
+            return tuple((dataset.file[scale[0]].name or "").lstrip("/") for scale in scales)
     return (dataset.name.lstrip("/"),) if dataset.ndim == 1 and dataset.is_scale else ()
 
 

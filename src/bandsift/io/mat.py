@@ -50,6 +50,10 @@ def _reading(path: Path) -> Iterator[None]:
 
     try:
         yield
+    except MemoryError as error:
+        raise BandsiftError(
+            f"{path} is damaged, or too large to load whole as MAT v5 must be. Save it again with -v7.3."
+        ) from error
     except (MatReadError, OSError, ValueError, TypeError, IndexError, NotImplementedError, zlib.error) as error:
         raise BandsiftError(
             f"Could not read {path} as a MAT file: {error}. It may be cut short: copy it or save it again."
@@ -126,23 +130,23 @@ def write(cube: Cube, path: Path) -> None:
 
 
 def _write_v73(cube: Cube, path: Path, name: str, dtype: np.dtype[Any], small: dict[str, Any]) -> None:
-    import h5py
+    from bandsift.io.hdf5_output import created
 
-    with path.open("w+b") as stream:
-        with h5py.File(stream, "w", userblock_size=512) as file:
-            for key, value in small.items():
-                if isinstance(value, str):
-                    text = file.create_dataset(key, data=np.frombuffer(value.encode("utf-16-le"), "<u2")[:, None])
-                    text.attrs.update(MATLAB_class=np.bytes_("char"), MATLAB_int_decode=np.int32(2))
-                else:
-                    file[key] = np.atleast_2d(value.T)
-                    file[key].attrs["MATLAB_class"] = np.bytes_(_CLASSES[value.dtype.str[1:]])
-            # Rows are the fastest axis, so each run of rows is made chunks of its own.
-            height = next(cube.pixels.windows(whole_rows=True))[0].stop
-            chunks = (1, height) if cube.is_table else (1, cube.shape[1], height)
-            data = file.create_dataset(name, cube.shape[::-1], dtype, chunks=chunks)
-            data.attrs["MATLAB_class"] = np.bytes_(_CLASSES[dtype.str[1:]])
-            for rows, block in row_blocks(cube, lambda block: np.ascontiguousarray(block.T, dtype)):
-                data[..., rows] = block[:, 0] if cube.is_table else block
-        stream.seek(0)
+    with created(path, userblock_size=512) as (file, check_written):
+        for key, value in small.items():
+            if isinstance(value, str):
+                text = file.create_dataset(key, data=np.frombuffer(value.encode("utf-16-le"), "<u2")[:, None])
+                text.attrs.update(MATLAB_class=np.bytes_("char"), MATLAB_int_decode=np.int32(2))
+            else:
+                file[key] = np.atleast_2d(value.T)
+                file[key].attrs["MATLAB_class"] = np.bytes_(_CLASSES[value.dtype.str[1:]])
+        # Rows are the fastest axis, so each run of rows is made chunks of its own.
+        height = next(cube.pixels.windows(whole_rows=True))[0].stop
+        chunks = (1, height) if cube.is_table else (1, cube.shape[1], height)
+        data = file.create_dataset(name, cube.shape[::-1], dtype, chunks=chunks)
+        data.attrs["MATLAB_class"] = np.bytes_(_CLASSES[dtype.str[1:]])
+        for rows, block in row_blocks(cube, lambda block: np.ascontiguousarray(block.T, dtype)):
+            data[..., rows] = block[:, 0] if cube.is_table else block
+            check_written()
+    with path.open("r+b") as stream:
         stream.write(_V73_HEADER)

@@ -13,6 +13,7 @@ from bandsift.cube import Cube, stored_value
 from bandsift.errors import notify
 from bandsift.georeference import Georeference, Swath
 from bandsift.io import conventions, geolocation
+from bandsift.io.hdf5_output import created
 from bandsift.io.variables import Attributes
 from bandsift.io.writing import DESCRIPTION, report_losses, row_blocks
 from bandsift.pixels import Pixels
@@ -23,8 +24,7 @@ _NAME = re.compile(r"[A-Za-z][\w .+@()-]{0,200}(?<! )", re.ASCII)
 
 def write(cube: Cube, path: Path) -> None:
     report_losses(cube, "NetCDF", (*DESCRIPTION, "descriptive columns", "lookup table"))
-    # Through a Python file, a full disk is a plain OSError; HDF5's own driver fails again on closing.
-    with path.open("w+b") as stream, h5py.File(stream, "w", track_order=True) as file:
+    with created(path, track_order=True) as (file, check_written):
         _write_metadata(file, cube)
         rows, columns, count = cube.pixels.shape
         band = _write_bands(file, cube.bands)
@@ -41,6 +41,7 @@ def write(cube: Cube, path: Path) -> None:
                 data[down] = block.reshape(count, -1).T
             else:
                 data[:, down] = block
+            check_written()
 
 
 def _set(item: Any, attributes: dict[str, Any]) -> None:

@@ -25,6 +25,7 @@ _GROUPED = {
 }
 _ANY_NUMBER = re.compile("|".join(pattern.pattern for pattern in (_NUMBER, *_GROUPED.values())))
 _MISSING = {"", "-", "--", "?", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "#div/0!", "#num!", "#value!"}
+_PLAIN_SIGNS = str.maketrans("\u2212\uff0d\uff0e", "--.")
 _SEPARATORS = "\t;,| "
 
 
@@ -34,7 +35,7 @@ class Row(NamedTuple):
 
 
 def is_number(cell: str) -> bool:
-    return _ANY_NUMBER.fullmatch(cell.replace("\u2212", "-")) is not None
+    return _ANY_NUMBER.fullmatch(cell.translate(_PLAIN_SIGNS)) is not None
 
 
 def is_missing(cell: str) -> bool:
@@ -71,7 +72,7 @@ class TextTable:
         """The value of one cell; NaN if it is marked as missing."""
         if is_missing(cell):
             return np.nan
-        text = cell.replace("\u2212", "-")
+        text = cell.translate(_PLAIN_SIGNS)
         if _GROUPED[self._decimal].fullmatch(text):
             text = re.sub(rf"[^-0-9{self._decimal}]", "", text)
         try:
@@ -83,7 +84,7 @@ class TextTable:
 
     def heading_number(self, cell: str) -> float:
         """The value of a cell that `is_number`. A heading may have another decimal mark than the values under it."""
-        cell = cell.replace("\u2212", "-")
+        cell = cell.translate(_PLAIN_SIGNS)
         for mark in (self._decimal, *".,"):
             if _GROUPED[mark].fullmatch(cell) and (mark == self._decimal or not _NUMBER.fullmatch(cell)):
                 return float(re.sub(rf"[^-0-9{mark}]", "", cell).replace(mark, "."))

@@ -12,6 +12,7 @@ import numpy as np
 from bandsift.arrays import Indices
 from bandsift.bands import Bands
 from bandsift.cube import Cube
+from bandsift.errors import BandsiftError
 from bandsift.io import conventions, dask_arrays, envi_header, fields
 from bandsift.io.sliced import Axes, SlicedPixels
 from bandsift.io.variables import Attributes, Variable
@@ -50,6 +51,10 @@ def map_like(obj: Any, cube: Cube) -> Any:
     import xarray
 
     array, axes = _layout(obj)
+    if axes.of(array.shape)[:2] != cube.pixels.shape[:2]:
+        raise BandsiftError(
+            "The result lies on another grid than the xarray object's coordinates. Give an output file."
+        )
     if array.chunks is None and "source" in array.encoding and find_spec("dask"):  # Still in its file.
         array = array.chunk("auto")
     if array.chunks is None:

@@ -1,0 +1,47 @@
+"""A new HDF5 file whose failure to be written is a plain OSError."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from io import FileIO
+from pathlib import Path
+from typing import Any
+
+import h5py
+
+
+class _Stream(FileIO):
+    """Keeps a full disk from HDF5, which could then not close its file and would crash the process."""
+
+    failure: OSError | None = None
+
+    def write(self, data: Any) -> int:
+        view = memoryview(data).cast("B")
+        size = len(view)
+        try:
+            while view and self.failure is None:
+                view = view[super().write(view) :]
+        except OSError as error:
+            self.failure = error.with_traceback(None)
+        return size
+
+    def truncate(self, size: int | None = None) -> int:
+        try:
+            return super().truncate(size)
+        except OSError as error:
+            self.failure = error.with_traceback(None)
+        return 0
+
+    def check(self) -> None:
+        if self.failure is not None:
+            raise self.failure
+
+
+@contextmanager
+def created(path: Path, **options: Any) -> Iterator[tuple[Any, Callable[[], None]]]:
+    """The file, and a check to call between blocks so that a failed write ends the work early."""
+    with _Stream(path, "w+") as stream:
+        try:
+            with h5py.File(stream, "w", **options) as file:
+                yield file, stream.check
+        finally:
+            stream.check()
