@@ -122,6 +122,7 @@ def test_a_total_is_no_spectrum(tmp_path):
         ("n\0a\0m\0e\0", "not UTF-8"),
         (",".join(map(str, range(400, 401 + MAX_BANDS))) + "\n" + "1," * MAX_BANDS + "1", "10,001 bands"),
         ("nm,a\n" + "".join(f"{400 + i},1\n" for i in range(2 * MAX_BANDS)), "over 10,000 bands"),
+        ("1," * (2 * MAX_BANDS + 1), "20,001 columns"),
         ("1," * text_table.MAX_LINE_CHARACTERS, "has a line of over"),
     ],
     ids=lambda value: value[:30],

@@ -153,6 +153,14 @@ def test_a_claimed_shape_past_the_limits_is_refused_unread(tmp_path, shape, caus
         open_cube(tmp_path / "x.h5")
 
 
+def test_a_claimed_list_past_the_limit_is_refused_unread(tmp_path):
+    with h5py.File(tmp_path / "x.h5", "w") as file:
+        file.create_dataset("spectra", (1 << 30, 9), "u1", chunks=(1, 1))
+        file.create_dataset("name", (1 << 30,), "S9", chunks=(1,))
+    with pytest.raises(BandsiftError, match="entries along one axis"):
+        open_cube(tmp_path / "x.h5")
+
+
 def test_values_in_other_files_are_refused(tmp_path):
     with h5py.File(tmp_path / "x.h5", "w") as file:
         file.create_dataset("cube", data=values(), external=[(tmp_path / "part.bin", 0, 1000)])

@@ -21,6 +21,7 @@ from bandsift.io.variables import Attributes, Variable
 from bandsift.pixels import DerivedPixels, Pixels
 
 MAX_VARIABLES = 20_000
+MAX_LIST = 1 << 25  # For coordinates, names and whatever else is loaded whole.
 
 
 def read(path: Path, variable: str | None) -> Cube:
@@ -96,6 +97,11 @@ def _dimensions(dataset: Any) -> tuple[str, ...]:
 
 def _load(dataset: Any) -> Array:
     _check_is_inside(dataset)
+    if max(dataset.shape, default=0) > MAX_LIST:
+        raise BandsiftError(
+            f"{dataset.file.filename}: {dataset.name} has over {MAX_LIST:,} entries along one axis. "
+            "Check that the file is sound, or cut it into parts."
+        )
     return np.asarray(dataset[()])
 
 

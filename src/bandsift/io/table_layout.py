@@ -159,6 +159,11 @@ def read_bands(table: TextTable, axis: Axis) -> tuple[Bands, list[Row], list[int
 def find_header(table: TextTable) -> Header | None:
     """The columns that are bands, under whatever titles stand above them; None if no column holds numbers."""
     head = table.head
+    if (cells := width(head[-1])) > 2 * MAX_BANDS:
+        raise BandsiftError(
+            f"{table.path} has {cells:,} columns, and bandsift takes {MAX_BANDS:,} bands. "
+            "If each column is a spectrum, put a column headed Wavelength before them."
+        )
     counts = [sum(map(_is_value, row.cells)) for row in head]
     if not any(counts):
         return None
