@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -81,28 +82,16 @@ class Cube:
 
     def missing(self, stored: Array) -> Flags:
         """Which stored values are the declared nodata, NaN or infinite."""
-        missing: Flags = ~np.isfinite(stored)
-        if (fill := stored_value(self.nodata, stored.dtype)) is not None:
-            missing |= stored == fill
-        return missing
+        return missing_values(self.nodata, stored)
 
     def transform(self, function: Callable[[Floats], Floats], bands: Bands) -> "Cube":
         """A lazy float32 cube of `function`, from physical spectra (n, d) to (n, len(bands)).
 
         A pixel that is missing in any band comes out as NaN, so `take` the bands that matter first.
         """
-
-        def convert(stored: Array) -> Array:
-            spectra = stored.reshape(-1, stored.shape[-1])
-            missing = self.missing(spectra).any(axis=1)
-            physical = self.bands.physical(spectra)
-            physical[missing] = 0
-            result = function(physical).astype(np.float32)
-            result[missing] = np.nan
-            return result.reshape(*stored.shape[:-1], len(bands))
-
-        pixels = MappedPixels(self.pixels, convert, len(bands), np.float32)
-        return replace(self, pixels=pixels, bands=bands, nodata=np.nan, quality=None)
+        pixels = MappedPixels(self.pixels, partial(_derive, function, self.bands, self.nodata), len(bands), np.float32)
+        quality = self.quality and MappedPixels(self.quality, partial(np.any, axis=-1, keepdims=True), 1, np.uint8)
+        return replace(self, pixels=pixels, bands=bands, nodata=np.nan, quality=quality)
 
     def close(self) -> None:
         self.pixels.close()
@@ -115,6 +104,23 @@ class Cube:
 
     def __repr__(self) -> str:
         return f"<Cube {self.name}: {' x '.join(map(str, self.shape))} {self.dtype}, {self.format}>"
+
+
+def _derive(function: Callable[[Floats], Floats], bands: Bands, nodata: float | None, stored: Array) -> Array:
+    spectra = stored.reshape(-1, stored.shape[-1])
+    missing = missing_values(nodata, spectra).any(axis=1)
+    physical = bands.physical(spectra)
+    physical[missing] = 0
+    result = function(physical).astype(np.float32)
+    result[missing] = np.nan
+    return result.reshape(*stored.shape[:-1], result.shape[1])
+
+
+def missing_values(nodata: float | None, stored: Array) -> Flags:
+    missing: Flags = ~np.isfinite(stored)
+    if (fill := stored_value(nodata, stored.dtype)) is not None:
+        missing |= stored == fill
+    return missing
 
 
 def stored_value(value: float | None, dtype: np.dtype[Any]) -> Any:

@@ -95,8 +95,7 @@ class Selection:
         return cube.take(self.locate(cube, tolerance_nm))
 
     def headline(self) -> str:
-        first, *others = self.source_names
-        scenes = f"{first} and {text.counted(len(others), 'other scene')}" if others else first
+        scenes = text.scene_names(self.source_names)
         return f"{len(self)} of the {text.counted(len(self.source), 'band')} of {scenes}, chosen by {self.method}"
 
     def table(self, by_importance: bool = False) -> tuple[list[str], list[list[str]]]:

@@ -4,12 +4,8 @@ from typing import Any
 import click
 
 from bandsift import pipeline, saved
-from bandsift.cli import shared, values
-from bandsift.cli.terminal import tell
-from bandsift.io import output_files
-from bandsift.options import OPENING
+from bandsift.cli import delivery, shared, values
 from bandsift.outputs import check_outputs
-from bandsift.scenes import is_many
 
 _FILE = click.Path(path_type=Path)
 
@@ -52,32 +48,16 @@ def select(
       bandsift select indian-pines --range-nm 400-1000 --min-spacing-nm 20
     """
     source = shared.one_or_many(sources)
-    outputs = [path for path in (output, report) if path]
-    if write and not (is_many(source) or Path(write).is_dir() or write.endswith("/")):
-        outputs += output_files(write)
-    shared.check_distinct(*outputs)
-    check_outputs(outputs, inputs=map(Path, sources), overwrite=overwrite)
-
+    outputs = delivery.planned(sources, write, overwrite, output, report)
     chosen = pipeline.select(source, **keywords, **shared.parameters_of(keywords["method"], settings))
     outputs += [saved.model_path(output)] if output and chosen.model else []
     check_outputs(outputs, inputs=chosen.files, overwrite=overwrite)
-    done, failure = [], None
-    if write:
-        opening = {name: keywords[name] for name in (*OPENING, "scheduler")}
-        try:
-            made = pipeline.apply(chosen, source, write, overwrite=overwrite, ending=ending, ortho=ortho, **opening)
-            done.append(f"Wrote {made}" if isinstance(made, Path) else str(made))
-        except pipeline.PartlyAppliedError as error:
-            failure = error  # The other scenes' outputs are no use without the selection.
-    if output:
-        done.append(f"Wrote {chosen.save(output, overwrite=overwrite)}")
-    if report:
-        from bandsift.report import write_report
+    with delivery.written(chosen, source, write, keywords, overwrite=overwrite, ending=ending, ortho=ortho) as done:
+        if output:
+            done.append(f"Wrote {chosen.save(output, overwrite=overwrite)}")
+        if report:
+            from bandsift.report import write_report
 
-        scene = {name: keywords[name] for name in ("labels", "scheduler")}
-        done.append(f"Wrote {write_report(source, report, chosen=chosen, overwrite=overwrite, **scene)}")
-    click.echo(saved.dumps(chosen.to_dict()) if as_json else chosen.describe(by_importance), nl=not as_json)
-    for line in done:
-        tell(line)
-    if failure:
-        raise failure
+            scene = {name: keywords[name] for name in ("labels", "scheduler")}
+            done.append(f"Wrote {write_report(source, report, chosen=chosen, overwrite=overwrite, **scene)}")
+        click.echo(saved.dumps(chosen.to_dict()) if as_json else chosen.describe(by_importance), nl=not as_json)

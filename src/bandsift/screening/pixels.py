@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from bandsift.arrays import Array, Flags, Indices
-from bandsift.cube import Cube, stored_value
+from bandsift.cube import Cube, missing_values, stored_value
 from bandsift.moments import extremes
 from bandsift.screening.fills import HIGH_FILLS, LOW_FILLS, Limits, find_limits
 
@@ -62,10 +62,7 @@ class PixelScreen:
         )
 
     def missing(self, stored: Array) -> Flags:
-        missing: Flags = ~np.isfinite(stored) if stored.dtype.kind == "f" else np.zeros_like(stored, dtype=bool)
-        if self.nodata is not None:
-            missing |= stored == self.nodata
-        return missing
+        return missing_values(self.nodata, stored)
 
     def empty(self, stored: Array) -> tuple[Flags, Flags]:
         """Pixels with no value in any judged band, and pixels with the same blank value in all that have one."""
