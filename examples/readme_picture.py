@@ -2,6 +2,7 @@
 
 import sys
 
+import numpy as np
 from matplotlib.figure import Figure
 
 from bandsift.report import figures, gather_evidence
@@ -18,10 +19,8 @@ above.suptitle(
     weight="bold",
 )
 
-shown = chosen.indices[::2]
-colour, *greys = below.subplots(1, 1 + len(shown))
-figures.false_colour(evidence, colour).set_title("false colour", fontsize=9)
-for ax, index in zip(greys, shown, strict=True):
+shown = chosen.indices[np.linspace(0, len(chosen) - 1, 6).round().astype(int)]
+for ax, index in zip(below.subplots(1, len(shown)), shown, strict=True):
     figures.thumbnail(evidence, ax, band_number=index + 1)
     ax.set_title(f"{chosen.source.wavelengths[index]:.0f} nm", fontsize=9)
 

@@ -66,6 +66,14 @@ def test_a_selection_is_measured_on_another_scene(tmp_path):
     assert evidence.command.startswith("bandsift select first.hdr -k 4")
 
 
+def test_a_window_holds_for_the_recorded_scene_alone(tmp_path):
+    for day in (1, 2):
+        save_envi(tmp_path / f"field.{day}.hdr", counts_scene(seed=day))
+    chosen = bandsift.select(tmp_path / "field.1.hdr", 3, window=((0, 20), (0, 10)))
+    assert gather_evidence(tmp_path / "field.1.img", chosen=chosen).chosen is chosen
+    assert gather_evidence(tmp_path / "field.2.hdr", chosen=chosen).chosen.pixels.used == 40 * 30
+
+
 def test_the_same_name_does_not_make_the_same_scene(scene):
     chosen = bandsift.select(scene, 4)
     other = scene + 0.01

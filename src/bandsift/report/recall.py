@@ -4,9 +4,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from bandsift.cube import Cube
 from bandsift.errors import BandsiftError
-from bandsift.io import open_cube
+from bandsift.io import open_cube, partners
 from bandsift.report.command import IN_MEMORY
 from bandsift.scenes import is_path
 from bandsift.selection import Selection
@@ -17,7 +16,8 @@ _FOR_ANY_SCENE = ("range_nm", "exclude_nm", "min_spacing_nm", "pixels", "screen"
 def recalled_options(chosen: Selection, scenes: Sequence[Any], given: Mapping[str, Any]) -> dict[str, Any]:
     """The selection's options under those given anew. Another scene takes no mask, reference or band number."""
     recorded = dict(chosen.options)
-    if {_stem(_name(scene)) for scene in scenes} != set(map(_stem, chosen.source_names)):
+    own = set(chosen.source_names)
+    if not all(own & _names(scene) for scene in scenes):
         recorded = {name: value for name, value in recorded.items() if name in _FOR_ANY_SCENE}
     if "wavelengths" in recorded:
         recorded["wavelengths"] = chosen.source.wavelengths
@@ -28,10 +28,10 @@ def recalled_options(chosen: Selection, scenes: Sequence[Any], given: Mapping[st
     return options
 
 
-def _name(scene: Any) -> str:
-    return Path(scene).name if is_path(scene) else scene.name if isinstance(scene, Cube) else open_cube(scene).name
-
-
-def _stem(name: str) -> str:
-    """The same for a header and for its data file."""
-    return Path(name.removesuffix(".hdr").removesuffix(".HDR")).stem
+def _names(scene: Any) -> set[str]:
+    """What a selection may have recorded of a scene: its header or its data file, whichever was given."""
+    if not is_path(scene):
+        return {open_cube(scene).name}
+    path = Path(scene)
+    others = partners.data_files_of(path) if partners.is_header(path) else [partners.header_of(path)]
+    return {file.name for file in (path, *others) if file}
