@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from bandsift.methods.base import Choice, Method, Problem
-from bandsift.methods.search import search
+from bandsift.methods.even import evenly_spaced
+from bandsift.methods.search import search, swap
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -14,4 +15,8 @@ class Sift(Method):
     recovers_planted = True
 
     def choose(self, problem: Problem, k: int) -> Choice:
-        return Choice(indices=search(problem.signal.objective, k, problem.rules))
+        objective, even = problem.signal.objective, evenly_spaced(len(problem), k)
+        chosen = search(objective, k, problem.rules)
+        if not problem.rules and objective.value(even) > objective.value(chosen) + objective.tolerance:
+            chosen = swap(objective, even)
+        return Choice(indices=chosen)

@@ -6,12 +6,15 @@ from functools import cached_property
 import numpy as np
 
 from bandsift.arrays import Floats, Indices
+from bandsift.methods.lookalikes import lookalike_scatter
 from bandsift.methods.trace import TraceObjective
 from bandsift.statistics import BandStatistics
 
 NEIGHBOURS = 8
-NOISE_FACTOR = 3.0
-NOISE_FLOOR = 0.001
+NOISE_FACTOR = 0.5
+SCATTER_FACTOR = 0.1
+NOISE_FLOOR = 0.0003
+SATURATION = 3000.0
 _RIDGE = 1e-6
 
 
@@ -43,28 +46,33 @@ class Signal:
     correlation: Floats
     noise: Floats
     """The masked error of each band."""
+    scatter: Floats
+    """How much each band differs between spectra that look alike."""
 
     @classmethod
     def of(cls, statistics: BandStatistics) -> "Signal":
-        return cls(statistics.correlation, masked_error(statistics))
+        noise = masked_error(statistics)
+        return cls(statistics.correlation, noise, lookalike_scatter(statistics, noise + NOISE_FLOOR))
 
     @cached_property
     def charge(self) -> Floats:
-        """More than the masked error, since neighbouring bands share part of their noise."""
-        return NOISE_FACTOR * self.noise + NOISE_FLOOR
+        """The variance that is taken to blur each band when it is chosen."""
+        return NOISE_FACTOR * self.noise + SCATTER_FACTOR * self.scatter + NOISE_FLOOR
 
     @cached_property
     def objective(self) -> TraceObjective:
-        """How much of every band, in units of its noise, the chosen bands rebuild when they are noisy themselves."""
-        targets = self.correlation / np.sqrt(self.charge)[:, None]
-        return TraceObjective(self.correlation + np.diag(self.charge), targets.T @ targets)
+        """How much of the spectrum the chosen bands rebuild when each is blurred by its charge.
+
+        A band counts by the inverse square of its charge, and no one pattern for more than `SATURATION`.
+        """
+        unit = self.charge**2 * np.mean(1 / self.charge)
+        relevance = self.correlation @ np.linalg.solve(self.correlation / SATURATION + np.diag(unit), self.correlation)
+        return TraceObjective(self.correlation + np.diag(self.charge), (relevance + relevance.T) / 2)
 
     @cached_property
     def total(self) -> float:
         """The objective of all bands together."""
-        # With C = T + D: T C⁻¹ T = T - D + D C⁻¹ D.
-        precision = np.linalg.inv(self.objective.covariance).diagonal()
-        return float(np.sum(1 / self.charge - 1 + self.charge * precision))
+        return float(np.vdot(np.linalg.inv(self.objective.covariance), self.objective.relevance))
 
     def lost(self, chosen: Indices) -> float:
         """The share of the signal that these bands cannot rebuild."""
