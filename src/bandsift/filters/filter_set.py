@@ -120,9 +120,7 @@ class FilterSet:
         return bands, np.flatnonzero(usable)
 
     def headline(self) -> str:
-        first, *others = self.source_names
-        scenes = f"{first} and {text.counted(len(others), 'other scene')}" if others else first
-        return f"{text.counted(len(self), 'filter')}, {self.origin} on {scenes}"
+        return f"{text.counted(len(self), 'filter')}, {self.origin} on {text.scene_names(self.source_names)}"
 
     def table(self) -> tuple[list[str], list[list[str]]]:
         """A header and one row of text for each filter."""

@@ -9,6 +9,7 @@ from bandsift.arrays import Floats, Indices
 from bandsift.choosing import Candidates
 from bandsift.filters.noise import noise_kept
 from bandsift.filters.weights import Weights
+from bandsift.methods.signal import NOISE_FACTOR
 from bandsift.methods.trace import TraceObjective
 
 
@@ -29,7 +30,7 @@ class View:
 
     @cached_property
     def _noise_parts(self) -> Floats:
-        return self._mix * np.sqrt(self.candidates.problem.signal.charge)
+        return self._mix * np.sqrt(self.candidates.problem.signal.noise)
 
     @cached_property
     def noise_kept(self) -> Floats:
@@ -39,7 +40,9 @@ class View:
     def objective(self) -> TraceObjective:
         """Each filter's noise is its own, as in a camera: two that overlap cannot cancel it by their difference."""
         signal, mix = self.candidates.problem.signal, self._mix
-        charge = (self.noise_kept * self._noise_parts.sum(axis=1)) ** 2
+        # Only noise averages out. The rest of a band's charge is variation that its neighbours have too.
+        lasting = mix @ np.sqrt(signal.charge - NOISE_FACTOR * signal.noise)
+        charge = NOISE_FACTOR * (self.noise_kept * self._noise_parts.sum(axis=1)) ** 2 + lasting**2
         return TraceObjective(
             mix @ signal.correlation @ mix.T + np.diag(charge), mix @ signal.objective.relevance @ mix.T
         )
