@@ -1,4 +1,4 @@
-"""The fractal autoencoder (Wu and Cheng, AAAI 2021), as Benali, Larabi and Attaf apply it to bands."""
+"""The fractal autoencoder: one network rebuilds the spectrum both from all weighted bands and from the top k."""
 
 from abc import abstractmethod
 from dataclasses import dataclass
@@ -59,7 +59,11 @@ class _Fractal(Method):
 
 @dataclass(frozen=True, kw_only=True)
 class FaePaper(_Fractal):
-    """The fractal autoencoder with its published loss and settings."""
+    """The fractal autoencoder with its published loss and settings.
+
+    Wu and Cheng, "Fractal Autoencoders for Feature Selection", AAAI 2021, as applied by Benali, Larabi and Attaf,
+    "Fractal Autoencoder Based Unsupervised Hyperspectral Bands Selection for Remote Sensing Land-Cover Classification".
+    """
 
     lambda2: float = parameter(0.1, "The weight of the L1 term.", low=0, high=1e6)
     epochs: int = parameter(1000, "Passes over the pixels.", low=1)
@@ -79,7 +83,11 @@ class FaePaper(_Fractal):
 
 @dataclass(frozen=True, kw_only=True)
 class Fae(_Fractal):
-    """A denoising fractal autoencoder, whose band weights compete to lift the signal above the noise."""
+    """A denoising fractal autoencoder, whose band weights compete to lift the signal above the noise.
+
+    After Wu and Cheng, "Fractal Autoencoders for Feature Selection", AAAI 2021, as applied by Benali, Larabi and Attaf,
+    "Fractal Autoencoder Based Unsupervised Hyperspectral Bands Selection for Remote Sensing Land-Cover Classification".
+    """
 
     recovers_planted = True
 

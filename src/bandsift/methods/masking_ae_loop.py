@@ -24,6 +24,29 @@ def _products(matrix: Floats, pair: Floats, out: Floats) -> None:
 
 
 @_compiled  # type: ignore[untyped-decorator]
+def _step_output(
+    weights: Floats, bias: Floats, hidden: Floats, slope: Floats, importance: Floats, rates: Floats, back: Floats
+) -> None:
+    """Pass the slope back to the hidden units and update the layer, in one reading of it."""
+    back[:] = 0
+    for row in range(weights.shape[0]):
+        weighted, change = importance[row] * slope[row], rates[1] * slope[row]
+        for column in range(weights.shape[1]):
+            weight = weights[row, column]
+            back[column] += weighted * weight
+            weights[row, column] = weight - change * hidden[column]
+        bias[row] -= rates[2] * slope[row]
+
+
+@_compiled  # type: ignore[untyped-decorator]
+def _step_damping(damping: Floats, coupling: Floats, changes: Floats, x: Floats) -> None:
+    for row in range(damping.shape[0]):
+        change = changes[row]
+        for column in range(damping.shape[1]):
+            damping[row, column] += change * coupling[row, column] * x[column]
+
+
+@_compiled  # type: ignore[untyped-decorator]
 def rest_after_masking(masks: Flags, before: Flags) -> None:
     """Unmask each band in the step after one that masks it. `before` is the step ahead of the first."""
     for step in range(len(masks)):
@@ -50,15 +73,15 @@ def run(
 ) -> Floats:
     """One step for each pixel in `order`; returns its (masked, whole) squared errors. See `MaskingNetwork`.
 
-    `damping` holds the products ρ²·w, so a step on w moves it by `coupling` = ρ⁴ times as much. `rates` are those of
-    the aggregation layer, the output weights and the output biases.
+    `damping` holds the products ρ²·w, so a step on w moves it by `coupling` = ρ⁴ times as much.
     """
     units, bands = len(own), len(output_bias)
     errors = np.zeros((2, len(order)))
-    # Row 0 of each is for the masked pixel and row 1 for the whole one.
-    x, damped, hidden = np.empty((3, 2, units), np.float32)
-    summed = np.empty((2, bands), np.float32)
-    slope, back = np.empty(bands, np.float32), np.empty(units, np.float32)
+    # Row 0 of each pair is for the masked pixel and row 1 for the whole one. Each array is made by itself, since numba
+    # does not know an unpacked part of a larger one to be contiguous, and would not vectorise its loops.
+    x, damped = np.empty((2, units), np.float32), np.empty((2, units), np.float32)
+    hidden, summed = np.empty((2, units), np.float32), np.empty((2, bands), np.float32)
+    slope, back, across = np.empty(bands, np.float32), np.empty(units, np.float32), np.empty(units, np.float32)
     for step, pixel in enumerate(order):
         for j in range(units):
             x[1, j] = inputs[pixel, j]
@@ -78,20 +101,13 @@ def run(
                 total += importance[i] * error * error
                 slope[i] = error * y * (_ONE - y)
             errors[side, step] = total
-        back[:] = 0
-        for i in range(bands):
-            weighted, change = importance[i] * slope[i], rates[1] * slope[i]
-            for j in range(units):
-                back[j] += weighted * output_weights[i, j]
-                output_weights[i, j] -= change * hidden[0, j]
-            output_bias[i] -= rates[2] * slope[i]
+        _step_output(output_weights, output_bias, hidden[0], slope, importance, rates, back)
         for j in range(units):
             active = hidden[0, j] + centre
             change = rates[0] * back[j] * active * (_ONE - active)
             hidden_bias[j] -= change
             change *= _TWO * x[0, j] * own[j]
-            across = change * own[j]
+            across[j] = change * own[j]
             own[j] -= change * damped[0, j]
-            for other in range(units):
-                damping[j, other] += across * coupling[j, other] * x[0, other]
+        _step_damping(damping, coupling, across, x[0])
     return errors

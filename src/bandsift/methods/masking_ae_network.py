@@ -1,13 +1,18 @@
 """The masking autoencoder's three layers, and their training one masked pixel at a time."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from bandsift.arrays import Array, Flags, Floats, Indices
+from bandsift.methods.scaling import Scaled
 
 _CHUNK = 4096  # Steps whose masks are drawn at once.
+
+Rates = tuple[float, float, float]
+"""The step sizes of the aggregation layer, the output weights and the output biases."""
 
 
 def logistic(values: Floats) -> Floats:
@@ -17,7 +22,7 @@ def logistic(values: Floats) -> Floats:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Lesson:
-    """What a network is trained on, in float32."""
+    """What a network is trained on. The inputs, targets and importance are float32."""
 
     inputs: Floats
     """(pixels, hidden units)."""
@@ -27,6 +32,17 @@ class Lesson:
     """What each band's squared error counts for."""
     correlation: Floats
     """Of the inputs."""
+    chances: Floats
+    """Of masking each input in a step, unless the step before did."""
+
+
+class Steps(NamedTuple):
+    """A run of steps, with the squared error that each met before it changed the weights."""
+
+    stage: int
+    masks: Flags
+    masked_errors: Floats
+    whole_errors: Floats
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -86,12 +102,9 @@ class MaskingNetwork:
         )
 
     def train(
-        self, lesson: Lesson, order: Indices, p: float, rates: tuple[float, float, float], random: np.random.Generator
-    ) -> Iterator[tuple[Flags, Floats, Floats]]:
-        """One step for each pixel in `order`, in place. Yields runs of steps: their masks, and their errors v1 and v2.
-
-        `rates` are for the aggregation layer, the output weights and the output biases.
-        """
+        self, lesson: Lesson, stages: Iterable[tuple[Indices, Rates]], random: np.random.Generator
+    ) -> Iterator[Steps]:
+        """One step for each pixel of each stage, in place."""
         from bandsift.methods import masking_ae_loop as loop
 
         coupling = (lesson.correlation**4).astype(np.float32)
@@ -99,10 +112,26 @@ class MaskingNetwork:
         weights = self.own, self.damping, coupling, self.hidden_bias, self.output_weights, self.output_bias
         data = np.float32(self.centre), lesson.inputs, lesson.targets, lesson.importance
         before = np.zeros(len(self.own), bool)
-        for start in range(0, len(order), _CHUNK):
-            pixels = order[start : start + _CHUNK]
-            masks = random.random((len(pixels), len(before)), np.float32) < p
-            loop.rest_after_masking(masks, before)
-            before = masks[-1]
-            masked, whole = loop.run(*weights, *data, pixels, masks, np.array(rates, np.float32))
-            yield masks, masked, whole
+        for stage, (order, rates) in enumerate(stages):
+            for start in range(0, len(order), _CHUNK):
+                pixels = order[start : start + _CHUNK]
+                masks = random.random((len(pixels), len(before)), np.float32) < lesson.chances
+                loop.rest_after_masking(masks, before)
+                before = masks[-1]
+                yield Steps(stage, masks, *loop.run(*weights, *data, pixels, masks, np.array(rates, np.float32)))
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Outcome:
+    """What one training yields."""
+
+    ranking: Indices
+    scores: Floats
+    losses: Floats
+    """The mean error on whole pixels in each epoch or round."""
+    summed_error: float
+    """The same errors, summed over every step."""
+    scene: Scaled
+    network: MaskingNetwork
+    reads: Indices
+    """The band of each hidden unit."""

@@ -43,8 +43,8 @@ class Network:
         self.values = np.zeros(sum(sizes))
         self.band_weights, *parts = np.split(self.values, np.cumsum(sizes)[:-1])
         layers = [(weights.reshape(-1, len(bias)), bias) for weights, bias in zip(parts[::2], parts[1::2], strict=True)]
-        self.encoder: list[Layer] = layers[: len(layers) // 2]
-        self.decoder: list[Layer] = layers[len(layers) // 2 :]
+        self.encoder: Sequence[Layer] = layers[: len(layers) // 2]
+        self.decoder: Sequence[Layer] = layers[len(layers) // 2 :]
 
     @classmethod
     def untrained(cls, bands: int, features: int, hidden: int, random: np.random.Generator) -> "Network":

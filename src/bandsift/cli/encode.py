@@ -1,0 +1,28 @@
+from typing import Any
+
+import click
+
+from bandsift import compression
+from bandsift.cli import shared
+from bandsift.cli.terminal import tell
+
+
+@click.command()
+@click.argument("selection", type=shared.PATH)
+@shared.source
+@click.option("-o", "--output", type=shared.PATH, required=True, help="The file of features to write.")
+@click.option("--tolerance-nm", type=float, help="How far a band may lie from one that the network reads.")
+@shared.overwrite
+@shared.opening
+def encode(selection: str, source: str, **keywords: Any) -> None:
+    """Write the features that an autoencoder makes of a scene.
+
+    SELECTION is a file from `select -o` with the method fae, fae-paper, masking-ae or masking-ae-paper, and has its
+    .model.npz file beside it. Other methods have no network: use `apply`. The output has k float32 layers.
+
+    \b
+    Example:
+      bandsift select indian-pines -k 15 --method fae -o network.json
+      bandsift encode network.json indian-pines -o features.tif
+    """
+    tell(f"Wrote {compression.encode(selection, source, **keywords)}")
