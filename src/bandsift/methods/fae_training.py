@@ -25,13 +25,14 @@ class Trainer:
 
     def __post_init__(self) -> None:
         self._gradient = self.network.like()
-        self._ceiling = np.where(self.network.band_weights > 0, np.inf, 0)
+        self._readable = self.network.band_weights > 0
+        self._ceiling = np.where(self._readable, np.inf, 0)
         self._summed_weights = self.network.band_weights.copy()
 
     def ranking(self) -> Indices:
         """Largest weight first. Equal weights, such as zeros, go by their sum over the training."""
         ranking = np.lexsort((-self._summed_weights, -self.network.band_weights))
-        readable: Indices = ranking[self._ceiling[ranking] > 0]
+        readable: Indices = ranking[self._readable[ranking]]
         return readable
 
     def restart_layers(self, network: Network) -> None:
@@ -86,6 +87,7 @@ class Trainer:
             weights[weights < _DEAD] = 0
             self._summed_weights += weights
         self.loss.solve_layers(self.network, *moments)
+        self._ceiling = weights.copy()  # Later descent has no budget, so it may raise no weight.
 
     def _step(self, adam: Adam, rate: float) -> None:
         adam.step(self._gradient.values, rate)
