@@ -5,16 +5,20 @@ from collections.abc import Callable
 import numpy as np
 
 from bandsift.methods.base import Problem
+from bandsift.methods.signal import NOISE_FLOOR
 from bandsift.text import counted
+
+NOISE_MARGIN = 3.0  # Noise that neighbouring bands share escapes the masked error.
+SCATTER_SHARE = 0.05  # Where they share nearly all of it, the scatter still shows it.
 
 
 def natural_count(problem: Problem) -> tuple[int, str]:
     """The number of independent spectral patterns that stand out from the noise, and a sentence that says so."""
     signal = problem.signal
-    strength = np.linalg.eigvalsh(signal.correlation / np.sqrt(np.outer(signal.charge, signal.charge)))
     # Marchenko and Pastur: with few pixels, noise alone reaches this far above its true level.
     chance = (1 + np.sqrt(len(problem) / problem.statistics.count)) ** 2
-    count = max(1, int((strength > chance).sum()))
+    bar = NOISE_MARGIN * chance * signal.noise + SCATTER_SHARE * signal.scatter + NOISE_FLOOR
+    count = max(1, int((np.linalg.eigvalsh(signal.correlation - np.diag(bar)) > 0).sum()))
     return count, f"the spectra vary in {counted(count, 'independent way')} above their noise"
 
 

@@ -9,24 +9,27 @@ SPECTRA = 512
 LOOKALIKES = 8
 PATTERNS = 16
 CLEAR = 10.0  # Patterns this many times stronger than the noise count alike in a distance; weaker ones count less.
+_TIE = 1e-4  # Equally near spectra still need a weight.
 
 
 def lookalike_scatter(statistics: BandStatistics, noise: Floats) -> Floats:
     """The share of each band's variance by which a spectrum differs from the mean of its nearest others."""
     sample = statistics.sample
-    spectra = (sample.spectra(sample.spread(SPECTRA)) - statistics.mean) / statistics.deviation
+    spectra = ((sample.spectra(sample.spread(SPECTRA)) - statistics.mean) / statistics.deviation).astype(np.float32)
     nearest = min(LOOKALIKES, len(spectra) // 8)
     if not nearest:
         return np.zeros(len(statistics))
-    places = spectra @ _patterns(statistics.correlation, noise)
-    distances = np.einsum("ij,ij->i", places, places) - 2 * places @ places.T  # Squared, but for a constant per row.
-    np.fill_diagonal(distances, np.inf)
+    places = spectra @ _patterns(statistics.correlation, noise).astype(np.float32)
+    closeness = places @ (2 * places.T)
+    closeness -= np.einsum("ij,ij->i", places, places)  # Minus the squared distance, but for a constant in each row.
+    np.fill_diagonal(closeness, -np.inf)
     # Weights fade to nothing at the first one left out, so that rounding cannot make the result jump.
-    weights = np.partition(distances, nearest, axis=1)[:, nearest, None] + 1e-9 - distances
-    np.maximum(weights, 0, out=weights)
-    residuals = spectra - weights @ spectra / weights.sum(axis=1, keepdims=True)
+    closeness -= np.partition(closeness, -nearest - 1, axis=1)[:, -nearest - 1, None]
+    closeness += _TIE
+    weights = np.maximum(closeness, 0, out=closeness)
+    spectra -= weights @ spectra / weights.sum(axis=1, keepdims=True)
     # A variance from absolute values, or a rare material, which has no lookalike, would count against its own bands.
-    scatter: Floats = np.pi / 2 * np.abs(residuals).mean(axis=0) ** 2
+    scatter: Floats = np.pi / 2 * np.abs(spectra).mean(axis=0, dtype=float) ** 2
     return scatter
 
 
