@@ -60,6 +60,28 @@ def test_a_band_that_is_dead_in_one_scene_is_dropped_with_its_name(archive):
     assert bandsift.select(archive, 5).screened == {9: "constant (in stuck.hdr)"}
 
 
+def test_tiles_give_what_the_whole_scene_gives():
+    scene = counts_scene(noise=0.02)
+    whole = bandsift.select(scene, 5)
+    tiles = [scene[:1, :1], scene[:1, 1:], *(scene[top : top + 3] for top in range(1, 40, 3))]
+    with pytest.warns(bandsift.BandsiftWarning, match="scene 16 has no valid pixel"):
+        merged = bandsift.select([*tiles, scene * 0], 5)
+    assert (merged.screened, merged.pixels.used) == (whole.screened, 1200)
+    np.testing.assert_allclose(merged.restoration.mean, whole.restoration.mean)
+
+
+def test_scenes_in_different_units_are_refused():
+    with pytest.raises(bandsift.BandsiftError, match=r"scene 1 are [\d,]+ times those of scene 2"):
+        bandsift.select([SCENES[0], SCENES[1] / 10_000], 5)
+
+
+def test_a_reference_among_the_scenes_is_no_scene(archive, run):
+    save_envi(archive / "panel", np.full((2, 30, 48), 9000, np.int16))
+    run("select", "archive", "-k", 5, "--white", "archive/panel.img", "--write", "out", "-o", "out/bands.json")
+    assert len(bandsift.Selection.load("out/bands.json").source_names) == 6
+    assert len(list(archive.parent.glob("out/*.hdr"))) == 6
+
+
 def test_every_scene_that_does_not_match_is_named(archive):
     save_envi(archive / "a-short", SCENES[0][..., 1:])
     save_envi(archive / "shifted", SCENES[0], wavelength=wavelengths() + 20)
@@ -102,8 +124,8 @@ def test_what_a_killed_process_left_is_cleared_away(archive, chosen, tmp_path):
 def test_one_bad_file_costs_no_other_its_output(archive, chosen, run):
     chosen.save("bands.json")
     os.truncate(archive / "line2.img", 1000)
-    message = run("apply", "bands.json", archive, "-o", "out", fails=True)
-    assert "1 scene failed" in message
+    message = run("apply", "bands.json", archive, "absent.hdr", "-o", "out", fails=True)
+    assert "2 scenes failed" in message
     assert "line2" in message
     assert_complete(archive.parent / "out", chosen, [0, 1, 3, 4, 5])
 

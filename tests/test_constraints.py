@@ -73,6 +73,9 @@ def test_a_band_is_included_by_wavelength():
         ({"exclude_nm": "watter"}, "Did you mean 'water'"),
         ({"wavelengths": None, "range_nm": (400, 500)}, "needs wavelengths"),
         ({"window": ((0, 21), (0, 5))}, "leaves the scene"),
+        ({"window": (0, 5, 0, 5)}, "Give rows, then columns"),
+        ({"range_nm": "400-500"}, "two numbers"),
+        ({"include_band_numbers": "3"}, "Give numbers"),
         ({"mask": np.zeros((20, 15))}, "mask leaves no pixel"),
         ({"mask": np.ones((15, 20))}, r"shape \(15, 20\)"),
     ],
@@ -80,3 +83,8 @@ def test_a_band_is_included_by_wavelength():
 def test_an_impossible_request_is_named(keywords, message):
     with pytest.raises(bandsift.BandsiftError, match=message):
         bandsift.select(SCENE, 3, **{"wavelengths": 400 + 10.0 * np.arange(14), **keywords})
+
+
+def test_single_numbers_and_slices_are_understood():
+    chosen = bandsift.select(SCENE, 2, include_band_numbers=5, exclude_band_numbers=np.int8(2), window=np.s_[:10, 5:])
+    assert (5 in chosen.band_numbers, list(chosen.screened), chosen.pixels.total) == (True, [1], 100)

@@ -60,3 +60,10 @@ def test_only_a_supervised_method_sees_the_classes():
     assert GROUPS[BandSelector(2, method="supervised").fit(SPECTRA, CLASSES).get_support()].tolist() == [0, 2]
     with_classes, without = BandSelector(2).fit(SPECTRA, CLASSES), BandSelector(2).fit(SPECTRA)
     np.testing.assert_array_equal(with_classes.get_support(), without.get_support())
+
+
+def test_a_frames_headings_give_the_wavelengths():
+    frame = pd.DataFrame(SPECTRA, columns=[f"{400 + 10 * band} nm" for band in range(36)])
+    selector = BandSelector(k=2, range_nm=(400, 500)).fit(frame)
+    assert selector.get_feature_names_out().tolist() == [f"{nm:.0f} nm" for nm in selector.selection_.wavelengths]
+    assert selector.selection_.wavelengths.max() <= 500

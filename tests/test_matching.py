@@ -1,5 +1,7 @@
 """A selection applied to another scene finds its bands by wavelength, or refuses."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -40,3 +42,29 @@ def test_without_wavelengths_position_is_used_aloud_and_only_for_the_same_count(
         np.testing.assert_array_equal(bandsift.apply(CHOSEN, SCENE), SCENE[..., CHOSEN.indices])
     with pytest.raises(bandsift.BandsiftError, match="has 47 bands and the selection's source had 48"):
         bandsift.apply(CHOSEN, SCENE[..., 1:])
+
+
+@pytest.mark.parametrize(
+    ("order", "change", "offset"),
+    [
+        *product(["same", "last removed"], [np.round, lambda nm: nm + 0.5, lambda nm: nm - 0.5, np.float32], [0.3, 0]),
+        ("sorted", np.float32, 0.3),
+    ],
+)
+def test_where_detectors_overlap_each_band_keeps_its_detector(order, change, offset):
+    nm = np.r_[400.1 + 10 * np.arange(24), 610.1 + offset + 10 * np.arange(24)]
+    kept = {"same": np.arange(48), "last removed": np.arange(47), "sorted": np.argsort(nm)}[order]
+    chosen = bandsift.select(SCENE, 4, wavelengths=nm, include_band_numbers=[22, 24, 25, 26])
+    reduced = bandsift.apply(chosen, SCENE[..., kept], wavelengths=change(nm)[kept])
+    np.testing.assert_array_equal(reduced, SCENE[..., chosen.indices])
+
+
+def test_only_the_selections_own_file_is_matched_by_position_in_silence(tmp_path, recwarn):
+    for folder in ("one", "two"):
+        (tmp_path / folder).mkdir()
+        np.save(tmp_path / folder / "scene.npy", SCENE)
+    chosen = bandsift.select(tmp_path / "one/scene.npy", 3)
+    bandsift.apply(chosen, tmp_path / "one/scene.npy")
+    assert not recwarn
+    with pytest.warns(bandsift.BandsiftWarning, match="matched by position"):
+        bandsift.apply(chosen, tmp_path / "two/scene.npy")

@@ -83,10 +83,11 @@ class Bands:
         centres = np.array(sorted(set(self.wavelengths.tolist())))
         if len(centres) == 1:
             return np.full(self.count, 0.01 * abs(centres[0]))
-        # The median of six steps is fooled neither by a gap in the spectrum nor by two detectors that overlap.
-        steps = np.sort(np.lib.stride_tricks.sliding_window_view(np.pad(np.diff(centres), 3, "symmetric"), 6))
-        widths: Floats = steps[np.searchsorted(centres, self.wavelengths), 2]
-        return widths
+        steps = np.diff(self.wavelengths)
+        # Sorting would interleave two detectors that overlap, so it is only for bands in no order.
+        if abs(np.sign(steps).mean()) > 0.7 and (widths := _usual_steps(np.abs(steps))).all():
+            return widths
+        return _usual_steps(np.diff(centres))[np.searchsorted(centres, self.wavelengths)]
 
     def indices_of(self, band_numbers: Iterable[int]) -> Indices:
         """0-based indices for 1-based band numbers that a user gave."""
@@ -115,6 +116,11 @@ class Bands:
             extra={key: tuple(map(str, values)) for key, values in saved.get("extra", {}).items()},
             **{name: saved.get(name) for name in _LISTS},
         )
+
+
+def _usual_steps(steps: Floats) -> Floats:
+    """For each band the median of the six steps around it, which a gap in the spectrum does not move."""
+    return np.sort(np.lib.stride_tricks.sliding_window_view(np.pad(steps, 3, "symmetric"), 6))[:, 2]
 
 
 def format_numbers(numbers: Iterable[int]) -> str:

@@ -49,6 +49,8 @@ class Candidates:
         if k > live:
             raise _too_few(survey, k, live)
         doubtful = sorted(survey.doubtful, key=lambda index: survey.doubtful[index] != NOISE)
+        if training:  # A band that resembles no other may be the very one that tells the classes apart.
+            doubtful = [index for index in doubtful if survey.doubtful[index] != NOISE]
         given_back = doubtful[: max(0, k - live + len(doubtful))]
         screened = dict(survey.dropped) | {index: survey.doubtful[index] for index in doubtful[len(given_back) :]}
         indices = np.array([index for index in range(len(bands)) if index not in screened], dtype=np.intp)

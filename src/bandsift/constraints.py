@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Real
+from typing import Any
 
 import numpy as np
 
@@ -32,10 +33,16 @@ class Constraints:
     min_spacing_nm: float = 0.0
     """The least distance between two chosen bands."""
 
+    def __post_init__(self) -> None:
+        for name in ("exclude_band_numbers", "include_band_numbers", "include_nm"):
+            object.__setattr__(self, name, numbers_of(name, getattr(self, name)))
+
     def ruled_out(self, centres: Floats) -> dict[int, str]:
         """Which of these wavelengths the ranges rule out, and why."""
         excluded: dict[int, str] = {}
         for low, high in self._excluded_spans():
+            if high < 100 <= centres.min():
+                raise BandsiftError(f"The excluded range {low:g}-{high:g} looks like µm. Give it in nm.")
             inside = np.flatnonzero((centres >= low) & (centres <= high))
             excluded |= dict.fromkeys(inside.tolist(), f"in the excluded range {low:g}-{high:g} nm")
         if self.range_nm is not None:
@@ -63,7 +70,7 @@ class Constraints:
     def required(self, bands: Bands) -> list[int]:
         """The indices of the bands that must be chosen."""
         required = bands.indices_of(self.include_band_numbers).tolist()
-        for wanted in np.atleast_1d(self.include_nm):
+        for wanted in self.include_nm:
             distance, widths = np.abs(_wavelengths(bands) - wanted), bands.widths()
             nearest = int(distance.argmin())
             if widths is None or not distance[nearest] <= widths[nearest]:
@@ -102,10 +109,18 @@ class Constraints:
         return spans
 
 
+def numbers_of(name: str, given: Any) -> tuple[Any, ...]:
+    """One number or any collection of them, as a tuple."""
+    numbers = np.ravel(np.array(sorted(given) if isinstance(given, set) else given, dtype=object)).tolist()
+    if not all(isinstance(number, Real) and not isinstance(number, bool) for number in numbers):
+        raise BandsiftError(f"{name}={given!r} is not valid. Give numbers, in a list or a tuple.")
+    return tuple(numbers)
+
+
 def _span(given: object) -> Span:
-    ends = np.asarray(given, dtype=float).ravel()
+    ends = numbers_of("The range", given) if not isinstance(given, str) else ()
     if len(ends) != 2 or not ends[0] <= ends[1]:
-        raise BandsiftError(f"{given} is not a range of wavelengths. Give the lower end and then the upper, in nm.")
+        raise BandsiftError(f"{given!r} is not a range of wavelengths. Give two numbers in nm, the lower first.")
     return float(ends[0]), float(ends[1])
 
 

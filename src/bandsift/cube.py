@@ -90,7 +90,7 @@ class Cube:
         A pixel that is missing in any band comes out as NaN, so `take` the bands that matter first.
         """
         pixels = MappedPixels(self.pixels, partial(_derive, function, self.bands, self.nodata), len(bands), np.float32)
-        quality = self.quality and MappedPixels(self.quality, partial(np.any, axis=-1, keepdims=True), 1, np.uint8)
+        quality = self.quality and MappedPixels(self.quality, _any_flag, 1, np.uint8)
         return replace(self, pixels=pixels, bands=bands, nodata=np.nan, quality=quality)
 
     def close(self) -> None:
@@ -114,6 +114,10 @@ def _derive(function: Callable[[Floats], Floats], bands: Bands, nodata: float | 
     result = function(physical).astype(np.float32)
     result[missing] = np.nan
     return result.reshape(*stored.shape[:-1], result.shape[1])
+
+
+def _any_flag(flags: Array) -> Array:
+    return np.asarray(flags.any(axis=-1, keepdims=True), np.uint8)
 
 
 def missing_values(nodata: float | None, stored: Array) -> Flags:

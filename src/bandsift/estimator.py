@@ -1,5 +1,6 @@
 """The scikit-learn selector."""
 
+from contextlib import suppress
 from typing import Any, Self
 
 import numpy as np
@@ -7,8 +8,10 @@ from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from bandsift.arrays import Flags
+from bandsift.arrays import Flags, Floats
 from bandsift.choosing import check_count
+from bandsift.errors import BandsiftError, collecting_notices
+from bandsift.io import open_cube
 from bandsift.methods import registry
 from bandsift.pipeline import select
 
@@ -43,13 +46,13 @@ class BandSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any = None) -> Self:
         least = check_count(self.k, self.max_loss) or 1
         checks = {"ensure_all_finite": False, "ensure_min_samples": 2, "ensure_min_features": least}
-        labels = None
+        labels, keywords = None, {"wavelengths": _column_wavelengths(X), **self._keywords}
         if registry.method_class(self.method).supervised:
             X, y = validate_data(self, X, y, **checks)
             labels = np.unique(y, return_inverse=True)[1] + 1
         else:
             X = validate_data(self, X, **checks)
-        self.selection_ = select(X, self.k, method=self.method, max_loss=self.max_loss, labels=labels, **self._keywords)
+        self.selection_ = select(X, self.k, method=self.method, max_loss=self.max_loss, labels=labels, **keywords)
         return self
 
     def _get_support_mask(self) -> Flags:
@@ -62,3 +65,12 @@ class BandSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         tags.target_tags.required = self.method in registry.METHODS and registry.method_class(self.method).supervised
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+
+def _column_wavelengths(frame: Any) -> Floats | None:
+    """The wavelengths in a data frame's headings, if every column has one."""
+    if hasattr(frame, "iloc"):
+        with suppress(BandsiftError), collecting_notices():
+            cube = open_cube(frame.iloc[:2])
+            return cube.wavelengths if len(cube.bands) == frame.shape[-1] else None
+    return None

@@ -7,6 +7,8 @@ from bandsift.bands import Bands
 from bandsift.errors import BandsiftError, notify
 
 _NOTICEABLE = 0.1  # Of a band's width.
+_EXACT = 0.002  # Of a tolerance.
+_CONTEXT = 8  # Bands on either side.
 
 
 def tolerances(bands: Bands) -> Floats:
@@ -31,13 +33,17 @@ def locate(
         return indices
     if np.array_equal(source.wavelengths, target.wavelengths):
         return indices
-    wanted = source.wavelengths[indices]
-    distances = np.abs(wanted[:, None] - target.wavelengths)
-    found: Indices = distances.argmin(axis=1)
-    distance, allowed = distances.min(axis=1), tolerances(source)[indices]
-    # A band that is exactly another of the source's shows the same sensor with ours removed, however close it lies.
-    nearest_own = np.abs(target.wavelengths[found][:, None] - source.wavelengths).min(axis=1)
-    is_another = (nearest_own < 0.002 * allowed) & (distance > 0.02 * allowed)
+    allowed = tolerances(source)[indices]
+    exact = _EXACT * float(allowed.min())
+    # With the very wavelengths of the source, it is the same sensor, and a band that is merely close is another band.
+    own = _distance_to_nearest(target.wavelengths, source.wavelengths) < exact
+    same_sensor = own.mean() > 0.8
+    reaches = np.full(len(indices), exact) if same_sensor else allowed
+    found = np.array(
+        [_match(source.wavelengths, *band, target.wavelengths) for band in zip(indices, reaches, allowed, strict=True)]
+    )
+    distance = np.abs(target.wavelengths[found] - source.wavelengths[indices])
+    is_another = same_sensor & own[found] & (distance >= exact)
     unfit = (distance >= allowed) | is_another if tolerance_nm is None else ~(distance <= tolerance_nm)
     for place in np.flatnonzero(unfit):
         raise BandsiftError(
@@ -53,6 +59,27 @@ def locate(
     if (distance > 2 * _NOTICEABLE * allowed).any():
         notify(f"The bands of {name} lie up to {distance.max():.3g} nm from the selected wavelengths.")
     return found
+
+
+def _distance_to_nearest(values: Floats, others: Floats) -> Floats:
+    ordered = np.sort(others)
+    above = np.searchsorted(ordered, values)
+    distances: Floats = np.abs(ordered[np.clip([above - 1, above], 0, len(ordered) - 1)] - values).min(axis=0)
+    return distances
+
+
+def _match(source: Floats, index: int, reach: float, allowed: float, target: Floats) -> int:
+    """The nearest band or, where two detectors overlap, the one within `reach` that has the same neighbours."""
+    distances = np.abs(target - source[index])
+    steps = np.diff(source)
+    detector = np.cumsum([0, *(steps * np.sign(np.sign(steps).sum()) <= 0)])
+    rivals = np.flatnonzero(distances < reach)
+    if len(rivals) < 2 or not (np.abs(source[detector != detector[index]] - source[index]) < allowed).any():
+        return int(distances.argmin())
+    ours, theirs = (np.pad(values, _CONTEXT, constant_values=np.nan) for values in (source, target))
+    span = np.arange(2 * _CONTEXT + 1)
+    agreeing = (np.abs(theirs[rivals[:, None] + span] - ours[index + span]) < allowed).sum(axis=1)
+    return int(rivals[np.lexsort((distances[rivals], -agreeing))[0]])
 
 
 def _check_positions(source: Bands, target: Bands, name: str, *, quiet: bool) -> None:

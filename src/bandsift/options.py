@@ -4,19 +4,21 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, fields, replace
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
-from bandsift.constraints import Constraints
+from bandsift.constraints import Constraints, numbers_of
 from bandsift.cube import Cube
 from bandsift.errors import BandsiftError
 from bandsift.io import Source, open_cube
-from bandsift.region import Window
+from bandsift.region import Window, as_window
 from bandsift.scenes import is_path, portable
 
 OPENING = ("variable", "wavelengths", "white", "dark")
-_DATA = (*OPENING, "mask")
+IN_MEMORY = "<in memory>"
+_FILES = ("wavelengths", "white", "dark", "mask")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -40,9 +42,13 @@ class Options(Constraints):
     mask: Any = None
     """An array or a file on the scene's grid, non-zero where pixels count."""
     window: Window | None = None
-    """((first row, row stop), (first column, column stop)), as in slices."""
+    """((first row, row stop), (first column, column stop)), or two slices. A stop may be None."""
 
     def __post_init__(self) -> None:
+        super().__post_init__()
+        object.__setattr__(self, "keep_band_numbers", numbers_of("keep_band_numbers", self.keep_band_numbers))
+        if self.window is not None:
+            object.__setattr__(self, "window", as_window(self.window))
         if self.pixels not in ("sample", "all"):
             raise BandsiftError(f"pixels={self.pixels!r} is not valid. It takes 'sample' or 'all'.")
 
@@ -67,9 +73,13 @@ class Options(Constraints):
         with cube if is_path(source) else nullcontext():
             yield cube
 
+    def files(self) -> list[Path]:
+        """The references, mask and wavelength list that were given as paths."""
+        return [Path(value) for name in _FILES if is_path(value := getattr(self, name))]
+
     def portable(self) -> "Options":
         """With paths that mean the same in a worker's process."""
-        return replace(self, **{name: portable(getattr(self, name)) for name in _DATA if name != "variable"})
+        return replace(self, **{name: portable(getattr(self, name)) for name in _FILES})
 
     def changed(self) -> dict[str, Any]:
         """Those that differ from their defaults."""
@@ -83,7 +93,7 @@ class Options(Constraints):
     def to_dict(self) -> dict[str, Any]:
         """A JSON-ready record of those that were changed. Data held in memory is recorded only as such."""
         return {
-            name: "<in memory>" if name in _DATA and not is_path(value) else _plain(value)
+            name: IN_MEMORY if name in _FILES and not is_path(value) else _plain(value)
             for name, value in self.changed().items()
         }
 

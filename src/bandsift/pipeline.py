@@ -17,7 +17,7 @@ from bandsift.methods import registry
 from bandsift.methods.base import Method, Training
 from bandsift.options import Options
 from bandsift.outputs import PathLike
-from bandsift.scenes import is_many, is_path, list_scenes, output_names, portable
+from bandsift.scenes import check_apart, is_many, is_path, list_scenes, names_folder, output_names, portable
 from bandsift.selection import Selection
 from bandsift.survey import Survey
 from bandsift.surveying import labelled_sample, survey, survey_open
@@ -145,12 +145,13 @@ def apply(
     )
     if output is None:
         return [job.in_memory(scene) for scene in list_scenes(source)] if is_many(source) else job.in_memory(source)
-    scenes = list_scenes(source)
-    names_a_file = Path(output).suffix.lower() in formats.BY_SUFFIX and not Path(output).is_dir()
-    if len(scenes) > 1 and names_a_file:
-        raise BandsiftError(f"{len(scenes)} scenes cannot all be written to {output}. Give a folder as the output.")
-    if not names_a_file and (is_many(source) or Path(output).is_dir() or str(output).endswith(("/", os.sep))):
+    scenes = list_scenes(source, job.options.files())
+    if names_folder(output, source):
         return _apply_to_many(job, scenes, Path(output), ending, overwrite, scheduler)
+    if len(scenes) > 1:
+        raise BandsiftError(f"{len(scenes)} scenes cannot all be written to {output}. Give a folder as the output.")
+    if ending:
+        raise BandsiftError(f"An ending is for a folder of outputs, and {output} names its own format. Leave it out.")
     with job.options.opened(scenes[0]) as cube:
         return write_cube(job.reduce(cube), output, overwrite=overwrite, inputs=job.chosen.files)[0]
 
@@ -194,8 +195,7 @@ def _apply_to_many(
     paths = [Path(scene) for scene in scenes]
     targets = [folder / name for name in output_names(paths, ending)]
     formats.format_to_write(targets[0])
-    if any(path.exists() and folder.resolve() in (path.parent.resolve(), path.resolve().parent) for path in paths):
-        raise BandsiftError(f"{folder} holds inputs, and inputs are never replaced. Choose another output folder.")
+    check_apart(folder, paths)
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:

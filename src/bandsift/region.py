@@ -1,14 +1,28 @@
 """The part of a scene that matters: a window, a mask, or both."""
 
 from dataclasses import dataclass
+from operator import index
+from typing import Any
 
 import numpy as np
 
 from bandsift.arrays import Array, Flags
 from bandsift.errors import BandsiftError
 
-Window = tuple[tuple[int, int], tuple[int, int]]
+Window = tuple[tuple[int, int | None], tuple[int, int | None]]
 """((first row, row stop), (first column, column stop)), counted from 0 with the stops left out, as in a slice."""
+
+
+def as_window(given: Any) -> Window:
+    """A window from two pairs or two slices."""
+    try:
+        pairs = [(part.start, part.stop) if isinstance(part, slice) and not part.step else part for part in given]
+        rows, columns = ((index(start or 0), None if stop is None else index(stop)) for start, stop in pairs)
+    except (TypeError, ValueError) as error:
+        raise BandsiftError(
+            f"window={given!r} is not valid. Give rows, then columns: ((0, 100), (50, 150))."
+        ) from error
+    return rows, columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +36,8 @@ class Region:
 
     @classmethod
     def of(cls, grid: tuple[int, int], window: Window | None = None, mask: Array | None = None) -> "Region":
-        (top, bottom), (left, right) = window or ((0, grid[0]), (0, grid[1]))
+        (top, bottom), (left, right) = window or ((0, None), (0, None))
+        bottom, right = grid[0] if bottom is None else bottom, grid[1] if right is None else right
         if not (0 <= top < bottom <= grid[0] and 0 <= left < right <= grid[1]):
             raise BandsiftError(
                 f"The window of rows {top}:{bottom} and columns {left}:{right} is empty or leaves the scene. "

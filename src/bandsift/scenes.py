@@ -2,13 +2,14 @@
 
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 from bandsift.cube import Cube
 from bandsift.errors import BandsiftError
 from bandsift.io import Source, find_scenes, formats, partners
+from bandsift.outputs import PathLike
 
 
 def is_path(source: Any) -> bool:
@@ -26,8 +27,11 @@ def is_many(source: Source) -> bool:
     )
 
 
-def list_scenes(source: Any) -> list[Any]:
-    """Every scene once: folders are searched, and a header and its data file are one scene."""
+def list_scenes(source: Any, apart: Iterable[Path] = ()) -> list[Any]:
+    """Every scene once: folders are searched, and a header and its data file are one scene.
+
+    `apart` are files with another role, such as a white reference, that may lie among the scenes.
+    """
     if not is_many(source):
         return [source]
     scenes: dict[Any, Any] = {}
@@ -37,8 +41,10 @@ def list_scenes(source: Any) -> list[Any]:
             raise BandsiftError(f"No scene was found in {item}. Give files, or a folder that holds some.")
         for scene in found:
             scenes.setdefault(_data_file(Path(scene)).resolve() if is_path(scene) else len(scenes), scene)
+    for file in apart:
+        scenes.pop(_data_file(file).resolve(), None)
     if not scenes:
-        raise BandsiftError("The list of scenes is empty. Give at least one.")
+        raise BandsiftError("There is no scene, once references and masks are set aside. Give at least one.")
     return list(scenes.values())
 
 
@@ -76,9 +82,26 @@ def _stem(scene: Path) -> str:
 
 def _own_ending(scene: Path) -> str:
     """The scene's own format if it can be written, and otherwise the one that loses least of it."""
-    known = formats.format_to_read(scene)
+    try:
+        known = formats.format_to_read(scene)
+    except OSError:  # Opening it will say why.
+        return ".hdr"
     if known is formats.ENVI:
         return ".hdr"
     if known.writer:
         return scene.suffix.lower()
     return ".nc" if known.has_variables else ".csv" if known is formats.TEXT else ".tif"
+
+
+def check_apart(folder: Path, scenes: Iterable[Path]) -> None:
+    """Refuse an output folder that holds inputs: outputs would take their names, or become inputs of the next run."""
+    place = folder.resolve()
+    if any(scene.exists() and place in (scene.parent.resolve(), scene.resolve().parent) for scene in scenes):
+        raise BandsiftError(f"{folder} holds inputs, and inputs are never replaced. Choose another output folder.")
+
+
+def names_folder(output: PathLike, source: Source) -> bool:
+    """Whether an output is meant as a folder to write each scene into."""
+    if Path(output).is_dir() or os.fspath(output).endswith(("/", os.sep)):
+        return True
+    return is_many(source) and Path(output).suffix.lower() not in formats.BY_SUFFIX

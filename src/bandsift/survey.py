@@ -17,8 +17,14 @@ from bandsift.sample import SAMPLE_PIXELS, Sample, spread
 from bandsift.screening.noise import doubtful_bands
 from bandsift.screening.pixels import PixelScreen, Verdict, learn
 from bandsift.statistics import BandStatistics
+from bandsift.text import scene_names
 
 FLAGGED_BAD, CONSTANT = "flagged bad in the file", "constant"
+_HANDFUL = 100
+
+
+class NoValidPixelError(BandsiftError):
+    """A scene holds nothing but fill."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,29 +46,39 @@ class Survey:
     """Of every band of the input. A band that holds fill has a NaN mean and nothing else that can be trusted."""
     dropped: Mapping[int, str]
     """Unusable bands by index, with the reason."""
-    doubtful: Mapping[int, str]
-    """Bands that could be used but add nothing, with the reason."""
-    notes: tuple[str, ...]
     pixels: PixelCounts
     names: tuple[str, ...]
     """One for each scene."""
     files: tuple[Path, ...]
+    doubtful: Mapping[int, str] = field(default_factory=dict)
+    """Bands that could be used but add nothing, with the reason. `with_doubts` finds them."""
+    notes: tuple[str, ...] = ()
 
     @property
     def live(self) -> Indices:
         """The indices of the bands that were not dropped."""
         return _without(len(self.statistics), self.dropped)
 
+    def with_doubts(self, kept: Flags) -> "Survey":
+        """With noise and copies named, apart from `kept` bands. Many scenes are judged once merged, as one."""
+        doubtful = doubtful_bands(self.statistics, self.live) if len(self.live) > 1 else {}
+        if doubtful is None:
+            note = "so none was dropped for it: the data does not look spectral."
+            return replace(self, notes=(f"Most bands of {scene_names(self.names)} look like noise, {note}",))
+        return replace(self, doubtful={index: reason for index, reason in sorted(doubtful.items()) if not kept[index]})
+
     @classmethod
     def merge(cls, parts: Sequence["Survey"]) -> "Survey":
         """One survey of several scenes with the same bands. A band must be usable in every scene."""
-        dropped = _merge_reasons(parts, [part.dropped for part in parts])
-        doubtful = _merge_reasons(parts, [part.doubtful for part in parts])
+        statistics = BandStatistics.merge([part.statistics for part in parts])
+        # In a handful of pixels a band may be constant by chance.
+        reasons = [
+            {index: why for index, why in part.dropped.items() if why != CONSTANT or part.pixels.used >= _HANDFUL}
+            for part in parts
+        ]
         return cls(
-            statistics=BandStatistics.merge([part.statistics for part in parts]),
-            dropped=dropped,
-            doubtful={index: reason for index, reason in doubtful.items() if index not in dropped},
-            notes=tuple(dict.fromkeys(note for part in parts for note in part.notes)),
+            statistics=statistics,
+            dropped=dict.fromkeys(_unvarying(statistics), CONSTANT) | _merge_reasons(parts, reasons),
             pixels=PixelCounts(
                 total=sum(part.pixels.total for part in parts),
                 used=sum(part.pixels.used for part in parts),
@@ -111,7 +127,7 @@ def survey_cube(
     rejected = probe.rejected + verdict.rejected
     if verdict.limits is None:
         reasons = ", ".join(f"{count:,} {reason}" for reason, count in rejected.items())
-        raise BandsiftError(f"{cube.name} has no valid pixel ({reasons}). Check its nodata value, and any mask.")
+        raise NoValidPixelError(f"{cube.name} has no valid pixel ({reasons}). Check its nodata value, and any mask.")
 
     with np.errstate(over="ignore", invalid="ignore"):
         centre = verdict.stored[spread(len(verdict.stored), 64)].mean(axis=0, dtype=float)
@@ -135,22 +151,8 @@ def survey_cube(
     pixels = PixelCounts(total=region.size, used=int(moments.count), rejected=dict(rejected))
     weight = pixels.used * pixels.total / pixels.examined
     statistics = BandStatistics.from_moments(moments, cube.bands, sample.thinned(2 * SAMPLE_PIXELS), weight)
-    for index in np.flatnonzero(spoilt | ~(statistics.minimum < statistics.maximum) | ~_measurable(statistics)):
-        dropped.setdefault(int(index), CONSTANT)
-    live = _without(len(judged), dropped)
-    doubtful = doubtful_bands(statistics, live) if screen and len(live) > 1 else {}
-    not_spectral = (
-        f"Most bands of {cube.name} look like noise, so none was dropped for it: the data does not look spectral."
-    )
-    return Survey(
-        statistics=statistics,
-        dropped=dict(sorted(dropped.items())),
-        doubtful={index: reason for index, reason in sorted((doubtful or {}).items()) if not kept[index]},
-        notes=(not_spectral,) if doubtful is None else (),
-        pixels=pixels,
-        names=(cube.name,),
-        files=cube.files,
-    )
+    dropped = dict(sorted((dict.fromkeys(_unvarying(statistics), CONSTANT) | dropped).items()))
+    return Survey(statistics=statistics, dropped=dropped, pixels=pixels, names=(cube.name,), files=cube.files)
 
 
 def _probe(
@@ -161,10 +163,10 @@ def _probe(
     dropped: dict[int, str] = {}
     wanted = float(SAMPLE_PIXELS)
     while True:
-        probe = read_probe(cube, region, replace(declared, judged=screen.judged, blanks=screen.blanks), wanted)
+        known = replace(declared, blanks=screen.blanks, border=screen.border)
+        probe = read_probe(cube, region, replace(known, judged=screen.judged), wanted)
         limits = extremes(probe.block.stored) if len(probe.row) else None
         if limits is not None:
-            known = replace(declared, blanks=screen.blanks)
             screen, dropped = learn(known, probe.block, limits, kept, thorough=thorough)
         verdict = screen.judge(probe.block, limits)
         # Pixels that are faulty without being empty fill the probe too, and its size must stay bounded.
@@ -182,7 +184,7 @@ def _fits_float32(verdict: Verdict, judged: Flags) -> bool:
     return bool(((extent == 0) | ((extent > 1e-10) & (extent < 1e12))).all())
 
 
-def _measurable(statistics: BandStatistics) -> Flags:
+def _unvarying(statistics: BandStatistics) -> list[int]:
     variance = np.diag(statistics.covariance)
-    measurable: Flags = np.isfinite(variance) & (variance > 0)
-    return measurable
+    varies = np.isfinite(variance + statistics.mean) & (variance > 0) & (statistics.minimum < statistics.maximum)
+    return [int(index) for index in np.flatnonzero(~varies)]

@@ -3,15 +3,16 @@
 from collections import Counter
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from bandsift import batch
-from bandsift.arrays import Array
+from bandsift.arrays import Array, Flags
 from bandsift.bands import Bands
 from bandsift.cube import Cube
-from bandsift.errors import BandsiftError
+from bandsift.errors import BandsiftError, notify
 from bandsift.io import Source
 from bandsift.labels import Labels, read_layer
 from bandsift.matching import difference
@@ -19,48 +20,88 @@ from bandsift.options import Options
 from bandsift.region import Region
 from bandsift.sample import SAMPLE_PIXELS, Sample
 from bandsift.scenes import is_path, list_scenes, portable
-from bandsift.survey import Survey, survey_cube
+from bandsift.survey import NoValidPixelError, Survey, survey_cube
 
 _MERGE_AT = 8  # Summaries held at once, so that memory does not grow with the archive.
+_OTHER_UNITS = 500  # Cloud is tens of times brighter than water; counts are thousands of times their reflectance.
 
 
 def survey(source: Source, options: Options, scheduler: Any = None) -> Survey:
     """The survey of a scene, or the merged survey of a folder or list of scenes."""
-    scenes = list_scenes(source)
+    scenes = list_scenes(source, options.files())
     if len(scenes) == 1 and scheduler is None:
         with options.opened(scenes[0]) as cube:
             return survey_open(cube, options)
-    names = [str(scene) if is_path(scene) else f"scene {place}" for place, scene in enumerate(scenes, 1)]
-    scenes, options = [portable(scene) for scene in scenes], options.portable()
-    with batch.connected(scheduler) as client:
-        # Headers first: a stray file should be refused now, not after an hour of reading.
-        described = list(batch.run(partial(_bands_of, options), scenes, client, "Checking scenes"))
-        _refuse(names, _mismatches(names, described))
-        summarise = partial(summary, options, len(scenes))
-        parts: list[Survey] = []
-        errors = []
-        for attempt in batch.run(summarise, scenes, client, "Reading scenes"):
-            errors.append(attempt.error)
-            if attempt.result:
-                parts = [*parts, attempt.result] if len(parts) < _MERGE_AT else [Survey.merge(parts), attempt.result]
-    _refuse(names, errors)
-    return Survey.merge(parts) if len(parts) > 1 else parts[0]
+    return _judged(_merged(scenes, options.portable(), scheduler), options)
 
 
 def survey_open(cube: Cube, options: Options) -> Survey:
     """The survey of a cube that `options` has already opened."""
+    return _judged(_read(cube, options), options)
+
+
+def _read(cube: Cube, options: Options) -> Survey:
     mask, files = (None, ()) if options.mask is None else read_layer(cube, options.mask, "mask")
-    kept = np.zeros(len(cube.bands), bool)
-    kept[[*options.required(cube.bands), *cube.bands.indices_of(options.keep_band_numbers)]] = True
     found = survey_cube(
         cube,
         Region.of(cube.pixels.shape[:2], options.window, mask),
         all_pixels=options.pixels == "all",
         screen=options.screen,
-        kept=kept,
+        kept=_kept(cube.bands, options),
         excluded=options.excluded(cube.bands),
     )
     return replace(found, files=(*found.files, *files))
+
+
+def _judged(found: Survey, options: Options) -> Survey:
+    return found.with_doubts(_kept(found.statistics.bands, options)) if options.screen else found
+
+
+def _kept(bands: Bands, options: Options) -> Flags:
+    kept = np.zeros(len(bands), bool)
+    kept[[*options.required(bands), *bands.indices_of(options.keep_band_numbers)]] = True
+    return kept
+
+
+def _merged(scenes: list[Any], options: Options, scheduler: Any) -> Survey:
+    names = [str(scene) if is_path(scene) else f"scene {place}" for place, scene in enumerate(scenes, 1)]
+    scenes = [portable(scene) for scene in scenes]
+    parts: list[Survey] = []
+    errors, levels = [], {}
+    with batch.connected(scheduler) as client:
+        # Headers first: a stray file should be refused now, not after an hour of reading.
+        described = list(batch.run(partial(_bands_of, options), scenes, client, "Checking scenes"))
+        _refuse(names, _mismatches(names, described))
+        attempts = batch.run(partial(summary, options, len(scenes)), scenes, client, "Reading scenes")
+        for scene, name, attempt in zip(scenes, names, attempts, strict=True):
+            errors.append(attempt.error)
+            if part := attempt.result:
+                levels[name] = _level(part)
+                parts = parts if len(parts) < _MERGE_AT else [Survey.merge(parts)]
+                parts.append(part if is_path(scene) else replace(part, names=(name,)))
+            elif not attempt.error:
+                notify(f"{name} has no valid pixel, and was passed over.")
+    _refuse(names, errors)
+    if not parts:
+        raise NoValidPixelError("The scenes have no valid pixel. Check their nodata value, and any mask.")
+    _check_units({name: level for name, level in levels.items() if level})
+    return Survey.merge(parts) if len(parts) > 1 else parts[0]
+
+
+def _level(part: Survey) -> float:
+    """The usual size of a scene's values; 0 if it has too few to tell."""
+    sizes = np.hypot(part.statistics.mean, part.statistics.deviation)[part.live]
+    return float(np.sort(sizes)[len(sizes) * 3 // 4]) if len(sizes) else 0.0
+
+
+def _check_units(levels: dict[str, float]) -> None:
+    ordered = sorted(levels, key=levels.__getitem__)
+    for dim, bright in pairwise(ordered):
+        if levels[bright] > _OTHER_UNITS * levels[dim]:
+            raise BandsiftError(
+                f"The values of {bright} are {levels[bright] / levels[dim]:,.0f} times those of {dim}, so the two "
+                "cannot be in the same units. Give each its scale factor, or select on them apart."
+            )
 
 
 def labelled_sample(cube: Cube, labels: Labels, whole: Survey, options: Options) -> tuple[Sample, Array]:
@@ -83,11 +124,14 @@ def _bands_of(options: Options, scene: Source) -> Bands:
         return cube.bands
 
 
-def summary(options: Options, scene_count: int, scene: Source) -> Survey:
+def summary(options: Options, scene_count: int, scene: Source) -> Survey | None:
     """All that crosses the network for one scene: its survey, with only its likely share of the merged sample."""
     sample_size = max(100, 2 * SAMPLE_PIXELS // scene_count)
     with options.opened(scene) as cube:
-        found = survey_open(cube, options)
+        try:
+            found = _read(cube, options)
+        except NoValidPixelError:  # Tiles at the edge of a mosaic often have none.
+            return None
     return replace(found, statistics=replace(found.statistics, sample=found.statistics.sample.thinned(sample_size)))
 
 

@@ -43,7 +43,7 @@ def test_select_shows_the_bands_what_was_left_out_and_the_loss(run, scene):
 
 def test_every_flag_reaches_its_keyword(run, scene):
     flags = (
-        "-k 4 --range-nm 420-850 --exclude-nm 500:520 --exclude-nm water --exclude-band-numbers 20-22,30 "
+        "-k 4 --range-nm 420-850 --exclude-nm 500:520,water --exclude-band-numbers 20-22,30 "
         "--exclude-band-numbers 31 --include-nm 451 --include-band-numbers 40 --min-spacing-nm 25 "
         "--window 2:38,0:25 --pixels all --no-screen --keep-band-numbers 5 --json"
     )
@@ -92,9 +92,15 @@ def test_max_loss_takes_a_share_or_a_percentage(run, scene):
         ("select two.mat -k 3", "first"),
         ("select scene.hdr -k 3 -o bands.json --write new.tif", "bands.json exists"),
         ("select scene.hdr -k 3 -o new.json --write cut.hdr", "exists"),
-        ("select scene.hdr -k 3 -o scene.img --write new.tif --overwrite", "is an input"),
+        ("select scene.hdr -k 3 -o new.json --write scene.img --overwrite", "is an input"),
         ("select scene.img -k 3 -o new.json --write scene.hdr --overwrite", "is an input"),
-        ("select scene.hdr -k 3 -o new.hdr --write new.img", "Two outputs"),
+        ("select scene.hdr -k 3 -o new.html --report new.html", "Two outputs"),
+        ("select scene.hdr -k 3 -o new.tif", "use --write"),
+        ("select scene.hdr -k 3 -o new.json --report new.pdf", "End the name in .html"),
+        ("select scene.hdr -k 3 --exclude-nm 0.5-0.6", "looks like µm"),
+        ("select scene.hdr -k 3 --window 5,6", "like 0:100,50:150"),
+        ("select scene.hdr -k 3 --write new.hdr --ending tif", "names its own format"),
+        ("select scene.hdr cut.hdr -k 3 --write .", "holds inputs"),
         ("select scene.hdr -k 3 -o new.json --write new.png", "End the name in"),
         ("select scene.hdr -k 3 -o nowhere/new.json", "does not exist"),
         ("apply bands.json scene.hdr -o scene.bip --overwrite", "is an input"),

@@ -56,3 +56,9 @@ def test_a_constant_band_cannot_be_forced_in():
     scene[..., 3] = 0.3
     with pytest.raises(bandsift.BandsiftError, match="band number 4, which is constant"):
         bandsift.select(scene, 5, include_band_numbers=[4])
+
+
+def test_a_supervised_method_may_take_a_band_that_resembles_no_other():
+    spectra, classes = mixed_scene().reshape(-1, 48), RNG(0).integers(1, 3, 1200)
+    spectra[:, 20] = 0.2 + 0.04 * classes + RNG(1).normal(0, 0.01, 1200)
+    assert bandsift.select(spectra, 1, method="supervised", labels=classes).indices.tolist() == [20]

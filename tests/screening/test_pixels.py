@@ -121,3 +121,41 @@ def test_screening_can_be_turned_off():
     damaged = CLEAN.copy()
     damaged[border()] = -9999
     assert bandsift.select(damaged, 5, screen=False).pixels.used == 1200
+
+
+@pytest.mark.parametrize("gain", [1, 4])
+def test_negative_numbers_that_wrapped_around(gain):
+    damaged, faulty = (CLEAN * gain).astype(np.uint16), np.zeros(CLEAN.shape[:2], bool)
+    faulty[::7, ::5] = True
+    damaged[faulty, 2] = -np.arange(1, faulty.sum() + 1)
+    assert_as_without(damaged, faulty, "undeclared fill")
+
+
+@pytest.mark.parametrize("mark", [0, -0.01])
+@pytest.mark.parametrize("rows", [1, 4, 8])
+@pytest.mark.parametrize("bands", [np.s_[20:21], np.s_[20:26], np.s_[24:]])
+def test_a_customary_mark_in_some_bands_of_some_pixels(mark, rows, bands):
+    damaged, faulty = mixed_scene().astype(np.float32), np.zeros(CLEAN.shape[:2], bool)
+    damaged[30:] -= 0.2  # Dark ground, so that no gap sets the mark apart.
+    faulty[:rows] = True
+    damaged[faulty, bands] = mark
+    assert_as_without(damaged, faulty, "undeclared fill")
+
+
+def test_zeros_where_dark_bands_are_clipped_are_measurements():
+    clipped = (CLEAN - np.quantile(CLEAN, 0.1, axis=(0, 1)).astype(np.int16) * (np.arange(48) > 30)).clip(min=0)
+    chosen = bandsift.select(clipped, 5)
+    assert not chosen.pixels.rejected
+    assert not chosen.screened
+
+
+def test_a_border_after_each_band_was_standardised():
+    damaged = CLEAN.astype(float)
+    damaged[border()] = 0
+    assert_as_without((damaged - damaged.mean((0, 1))) / damaged.std((0, 1)), border(), "undeclared fill")
+
+
+def test_spectra_divided_by_their_peak_are_not_saturated():
+    chosen = bandsift.select(CLEAN / CLEAN.max(axis=2, keepdims=True), 5)
+    assert not chosen.pixels.rejected
+    assert not chosen.screened

@@ -8,18 +8,28 @@ from typing import Any
 from bandsift import pipeline
 from bandsift.cli import shared
 from bandsift.cli.terminal import tell
-from bandsift.io import Source, output_files
+from bandsift.errors import BandsiftError
+from bandsift.io import Source, formats, output_files
 from bandsift.options import OPENING
 from bandsift.outputs import check_outputs
-from bandsift.scenes import is_many
+from bandsift.scenes import check_apart, list_scenes, names_folder
 
 
-def planned(sources: Sequence[str], write: str | None, overwrite: bool, *others: Path | None) -> list[Path]:
+def planned(
+    sources: Sequence[str], write: str | None, overwrite: bool, choice: Path | None, page: Path | None = None
+) -> list[Path]:
     """The files that the command will make, checked before any work is done."""
-    outputs = [path for path in others if path]
-    if write and not (is_many(shared.one_or_many(sources)) or Path(write).is_dir() or write.endswith("/")):
+    if choice and choice.suffix.lower() in formats.BY_SUFFIX and choice.suffix.lower() != ".txt":
+        raise BandsiftError(f"-o saves the choice as JSON. End its name in .json, and use --write for {choice}.")
+    outputs = [path for path in (choice, page) if path]
+    source, folder = shared.one_or_many(sources), None
+    if write and names_folder(write, source):
+        folder = Path(write).resolve()
+        check_apart(folder, map(Path, list_scenes(source)))
+    elif write:
         outputs += output_files(write)
     shared.check_distinct(*outputs)
+    outputs = [path for path in outputs if path.parent.exists() or path.parent.resolve() != folder]
     check_outputs(outputs, inputs=map(Path, sources), overwrite=overwrite)
     return outputs
 

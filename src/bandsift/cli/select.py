@@ -5,6 +5,7 @@ import click
 
 from bandsift import pipeline, saved
 from bandsift.cli import delivery, shared, values
+from bandsift.methods import registry
 from bandsift.outputs import check_outputs
 
 _FILE = click.Path(path_type=Path)
@@ -49,6 +50,13 @@ def select(
     """
     source = shared.one_or_many(sources)
     outputs = delivery.planned(sources, write, overwrite, output, report)
+    labels = keywords["labels"]
+    if report:
+        from bandsift.report.page import check_page_name, write_report
+
+        check_page_name(report)
+        if not registry.method_class(keywords["method"]).supervised:
+            keywords["labels"] = None  # They are for the report's scores alone.
     chosen = pipeline.select(source, **keywords, **shared.parameters_of(keywords["method"], settings))
     outputs += [saved.model_path(output)] if output and chosen.model else []
     check_outputs(outputs, inputs=chosen.files, overwrite=overwrite)
@@ -56,8 +64,6 @@ def select(
         if output:
             done.append(f"Wrote {chosen.save(output, overwrite=overwrite)}")
         if report:
-            from bandsift.report import write_report
-
-            scene = {name: keywords[name] for name in ("labels", "scheduler")}
+            scene = {"labels": labels, "scheduler": keywords["scheduler"]}
             done.append(f"Wrote {write_report(source, report, chosen=chosen, overwrite=overwrite, **scene)}")
         click.echo(saved.dumps(chosen.to_dict()) if as_json else chosen.describe(by_importance), nl=not as_json)

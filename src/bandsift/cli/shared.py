@@ -85,7 +85,7 @@ reading = together(
 )
 constraints = together(
     click.option("--range-nm", type=values.SPAN, help="Choose only within these wavelengths: 400-1000."),
-    click.option("--exclude-nm", type=values.SPAN_OR_PRESET, multiple=True, help="Not within these; or `water`."),
+    listed("--exclude-nm", type=values.SPANS, help="Not within these ranges: 750-770,water."),
     listed("--exclude-band-numbers", type=values.WHOLE_NUMBERS, help="Never these bands, from 1: 1-5,104."),
     listed("--include-band-numbers", type=values.WHOLE_NUMBERS, help="Always these bands, from 1."),
     listed("--include-nm", type=values.NUMBERS, help="Always the bands at these wavelengths: 550,670."),

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from bandsift.bands import MAX_BANDS
+from bandsift.region import Window, as_window
 
 
 class _Typed(click.ParamType):  # type: ignore[type-arg]
@@ -42,9 +43,12 @@ def _span(text: str) -> tuple[float, float]:
     return low, high
 
 
-def _window(text: str) -> tuple[tuple[int, int], tuple[int, int]]:
-    (top, bottom), (left, right) = (map(int, part.split(":")) for part in text.split(","))
-    return (top, bottom), (left, right)
+def _spans(text: str) -> list[Any]:
+    return [item.lower() if item.isalpha() else _span(item) for item in _items(text)]
+
+
+def _window(text: str) -> Window:
+    return as_window([[int(end) if end.strip() else None for end in part.split(":")] for part in text.split(",")])
 
 
 def _setting(text: str) -> tuple[str, str]:
@@ -56,7 +60,7 @@ WHOLE_NUMBERS = _Typed("list", "3,7,20-25", _whole_numbers)
 NUMBERS = _Typed("list", "550,670.5", lambda text: [float(item) for item in _items(text)])
 NAMES = _Typed("list", "first,second", lambda text: _items(text.lower()))
 SPAN = _Typed("low-high", "400-900", _span)
-SPAN_OR_PRESET = _Typed("low-high", "1340-1445, or water", lambda text: text.lower() if text.isalpha() else _span(text))
+SPANS = _Typed("ranges", "1340-1445,1790-1955, or water", _spans)
 WINDOW = _Typed("rows,columns", "0:100,50:150", _window)
 SHARE = _Typed("share", "0.001 or 0.1%", lambda text: float(text[:-1]) / 100 if text.endswith("%") else float(text))
 SETTING = _Typed("key=value", "seed=1", _setting)

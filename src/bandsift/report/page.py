@@ -45,10 +45,14 @@ def write_report(
     """
     target = Path(output)
     check_outputs([target], inputs=map(Path, filter(is_path, list_scenes(source))), overwrite=overwrite)
-    if target.suffix.lower() not in ("", ".html", ".htm"):
-        raise BandsiftError(f"The report is a web page, and {target} is not named as one. End the name in .html.")
+    check_page_name(target)
     evidence = gather_evidence(source, k, chosen=chosen, method=method, labels=labels, scheduler=scheduler, **keywords)
     return write_text(target, _render(evidence), inputs=evidence.files, overwrite=overwrite)
+
+
+def check_page_name(target: Path) -> None:
+    if target.suffix.lower() not in ("", ".html", ".htm"):
+        raise BandsiftError(f"The report is a web page, and {target} is not named as one. End the name in .html.")
 
 
 def _render(evidence: Evidence) -> str:

@@ -1,5 +1,5 @@
 """Which bands and pixels are unusable, and why.
 
-`fills` finds the values that are no measurements, `pixels` judges pixels and dead bands by them before any statistics
-are taken, and `noise` judges the remaining bands from the statistics.
+`fills` and `marks` find the values that are no measurements, `pixels` judges pixels and dead bands by them before any
+statistics are taken, and `noise` judges the remaining bands from the statistics.
 """

@@ -6,6 +6,7 @@ import numpy as np
 
 from bandsift.arrays import Array, Flags, Floats, Indices
 from bandsift.sample import spread
+from bandsift.screening.marks import find_marks
 
 LOW_FILLS = (-2147483648.0, -999999.0, -99999.0, -32768.0, -32767.0, -9999.0, -999.0, -99.0)
 HIGH_FILLS = (9999.0, 32767.0, 65535.0, 99999.0, 2147483647.0, 4294967295.0)
@@ -17,6 +18,7 @@ _KNOWN_FILL_GAP = 0.1
 _ANY_VALUE_GAP = 0.5
 _CLUSTER_GAP = 8.0
 _RARE = 0.05
+_WRAPPED = 2**16 - 2**12  # Small negative numbers land above this when they are stored in 16 bits without a sign.
 _GLANCE = 128  # Most gaps are ruled out by this many pixels, which spares a pass over the rest.
 
 
@@ -27,6 +29,8 @@ class Limits:
     floor: Floats
     ceiling: Floats
     saturation: float = np.inf
+    marks: Floats | None = None
+    """For each band, one further value that is fill, or NaN."""
 
     @classmethod
     def none(cls, bands: int) -> "Limits":
@@ -42,6 +46,8 @@ def find_limits(values: Array, low: Array, high: Array, judged: Flags) -> Limits
     floor, ceiling = np.full(len(low), -ABSURD), np.full(len(low), ABSURD)
     low, high = low.astype(float), high.astype(float)
     members = spread(len(values), _GLANCE)
+    if _has_wrapped(values, high, judged):
+        ceiling[:] = _WRAPPED
     for _ in range(8):
         beyond = np.flatnonzero(judged & ((low <= floor) | (high >= ceiling)))
         if len(beyond):
@@ -67,7 +73,17 @@ def find_limits(values: Array, low: Array, high: Array, judged: Flags) -> Limits
     floor[bands] = floor[bands].clip(min=max([least - far, *(fill for fill in LOW_FILLS if fill < least - reach)]))
     unseen = (fill for fill in HIGH_FILLS[1:] if fill > most + reach)
     ceiling[bands] = ceiling[bands].clip(max=min([most + far, *unseen]))
-    return Limits(floor, ceiling, most if _piles_up(values, bands[high[bands] == most], most) else np.inf)
+    saturation = most if _piles_up(values, bands[high[bands] == most], most) else np.inf
+    return Limits(floor, ceiling, saturation, find_marks(values, low, high, bands))
+
+
+def _has_wrapped(values: Array, high: Floats, judged: Flags) -> bool:
+    """Whether some values lie just under 65,536 and all others under half of that."""
+    upper = judged & (high >= 2**15)
+    if not upper.any() or not ((high[upper] >= _WRAPPED) & (high[upper] < 2**16)).all():
+        return False
+    cells = values[:, upper]
+    return not ((cells >= 2**15) & (cells < _WRAPPED)).any() and bool((cells < 2**15).any())
 
 
 def _typical_size(glance: Floats) -> float:
@@ -78,10 +94,11 @@ def _typical_size(glance: Floats) -> float:
 
 def _piles_up(values: Array, bands: Indices, top: float) -> bool:
     """Whether the scene's greatest value is far commoner than those just under it, as clipping makes it."""
-    counts = (values[:, bands] == top).sum(axis=0)
+    at_top = values[:, bands] == top
+    counts = at_top.sum(axis=0)
     if top in SENSOR_CEILINGS and counts.max() > 1:
         return True
-    if counts.max() < 5:
+    if counts.max() < 5 or at_top.any(axis=1).mean() > 0.9:  # Spectra that all reach it were normalised.
         return False
     band = values[:, bands[counts.argmax()]]
     _, repeats = np.unique(band[band < top], return_counts=True)
@@ -102,23 +119,19 @@ class _End:
     def fill(self) -> Floats:
         """For each band, the mirrored value up to which it is fill."""
         edge = np.full(len(self.near), self._scene_fill())
-        extreme = self.sign * self.near[self.bands]
-        known = np.isin(extreme, LOW_FILLS if self.sign > 0 else HIGH_FILLS)
-        for band, customary in zip(self.bands[known | (extreme == 0)], known[known | (extreme == 0)], strict=True):
-            if self._band_fill(band, customary):
-                edge[band] = max(edge[band], self.near[band])
+        customary = np.isin(self.sign * self.near[self.bands], LOW_FILLS if self.sign > 0 else HIGH_FILLS)
+        for band in filter(self._stands_apart, self.bands[customary]):
+            edge[band] = max(edge[band], self.near[band])
         return edge
 
-    def _band_fill(self, band: int, customary: bool) -> bool:
-        """Whether a customary fill or a rare zero stands apart from the rest of its band."""
+    def _stands_apart(self, band: int) -> bool:
         near, far = self.near[band], self.far[band]
-        gap = _KNOWN_FILL_GAP if customary else _ANY_VALUE_GAP
         for source in (self.glance, self.values):
             column = self.sign * source[:, band].astype(float)
             rest = column[column > near].min(initial=far)
-            if rest - near <= gap * (far - rest):
+            if rest - near <= _KNOWN_FILL_GAP * (far - rest):
                 return False
-        return customary or bool(rest < far and np.mean(column == near) < _RARE)
+        return True
 
     def _scene_fill(self) -> float:
         """The edge of a value, or of a tight cluster (numbers that wrapped around), far from all the others."""

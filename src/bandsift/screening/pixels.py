@@ -10,6 +10,7 @@ from bandsift.arrays import Array, Flags, Indices
 from bandsift.cube import Cube, missing_values, stored_value
 from bandsift.moments import extremes
 from bandsift.screening.fills import HIGH_FILLS, LOW_FILLS, Limits, find_limits
+from bandsift.screening.marks import find_border
 
 NODATA, FILL, SATURATED, FLAGGED = "nodata", "undeclared fill", "saturated", "flagged by the product"
 
@@ -50,6 +51,8 @@ class PixelScreen:
     limits: Limits
     blanks: tuple[float, ...]
     """Values that are fill only where a pixel holds the same one in every judged band."""
+    border: Array | None = None
+    """A whole spectrum that is fill."""
 
     @classmethod
     def declared(cls, cube: Cube, judged: Flags, *, thorough: bool) -> "PixelScreen":
@@ -77,6 +80,9 @@ class PixelScreen:
             value = values[np.arange(len(values)), missing.argmin(axis=1)]
             flat = ((values == value[:, None]) | missing).all(axis=1)
             blank[suspects] = flat & np.isin(value.astype(float), self.blanks) & ~absent[suspects]
+        if self.border is not None:
+            suspects = np.flatnonzero(first == self.border[bands[len(bands) // 3]])
+            blank[suspects] |= (stored[suspects] == self.border)[:, bands].all(axis=1)
         return absent, blank
 
     def suspect(self, low: Array, high: Array) -> Flags:
@@ -84,6 +90,8 @@ class PixelScreen:
         inside = (low > self.limits.floor) & (high < np.minimum(self.limits.ceiling, self.limits.saturation))
         if self.nodata is not None:
             inside &= (low > self.nodata) | (high < self.nodata)
+        if self.limits.marks is not None:
+            inside &= ~((low <= self.limits.marks) & (self.limits.marks <= high))
         suspect: Flags = ~inside
         return suspect
 
@@ -94,6 +102,8 @@ class PixelScreen:
         if np.isfinite(self.limits.saturation):
             faults[SATURATED] = stored == self.limits.saturation
         faults[FILL] = (stored <= self.limits.floor[bands]) | (stored >= self.limits.ceiling[bands])
+        if self.limits.marks is not None and np.isfinite(self.limits.marks[bands]).any():
+            faults[FILL] |= stored == self.limits.marks[bands]
         if block.quality is not None and block.quality.shape[1] > 1:
             faults[FLAGGED] = block.quality[:, bands] != 0
         return faults
@@ -157,7 +167,8 @@ def learn(
     if thorough and varying.any():
         # A border of zeros is no longer zero once an offset has been applied, but it is still an extreme.
         ends = (float(low[varying].min()), float(high[varying].max())) if varying.sum() > 3 else ()
-        screen = replace(screen, judged=varying, blanks=tuple({*declared.blanks, *ends}))
+        border = find_border(probe.stored, low, varying) if declared.border is None else declared.border
+        screen = replace(screen, judged=varying, blanks=tuple({*declared.blanks, *ends}), border=border)
         _, blank = screen.empty(probe.stored)
         if blank.any() and not blank.all():
             probe, values = probe[~blank], values[~blank]
