@@ -6,6 +6,7 @@ import pytest
 import bandsift
 from bandsift.methods.fae_loss import FractalLoss
 from bandsift.methods.network import Network
+from tests.methods.differences import slopes
 from tests.scenes import grouped_spectra, mixed_scene
 
 BANDS, K = 7, 3
@@ -27,17 +28,6 @@ def moments(pixels):
     return pixels.mean(axis=0), np.cov(pixels.T, bias=True)
 
 
-def differences(function, values, step=1e-6):
-    found = np.empty(len(values))
-    for place, value in enumerate(values.copy()):
-        values[place] = value + step
-        above = function()
-        values[place] = value - step
-        found[place] = (above - function()) / (2 * step)
-        values[place] = value
-    return found
-
-
 def published_loss(pixels, w, encoder, encoder_bias, decoder, decoder_bias):
     top = np.where(w >= np.sort(w)[-K], w, 0)
     whole, subset = ((pixels @ np.diag(gate) @ encoder + encoder_bias) @ decoder + decoder_bias for gate in (w, top))
@@ -53,7 +43,7 @@ def test_the_gradient_on_pixels_agrees_with_finite_differences(hidden):
     pixels, network, loss = case(hidden)
     draws, gradient = np.random.default_rng(2).standard_normal(pixels.shape), network.like()
     loss.on_pixels(network, gradient, pixels, draws)
-    expected = differences(lambda: loss.on_pixels(network, network.like(), pixels, draws), network.values)
+    (expected,) = slopes(lambda: loss.on_pixels(network, network.like(), pixels, draws), [network.values])
     np.testing.assert_allclose(gradient.values, expected, atol=1e-6)
 
 
@@ -61,7 +51,7 @@ def test_the_gradient_on_moments_agrees_with_finite_differences():
     pixels, network, loss = case()
     gradient = network.like()
     loss.on_moments(network, gradient, *moments(pixels))
-    expected = differences(lambda: loss.on_moments(network, network.like(), *moments(pixels)), network.values)
+    (expected,) = slopes(lambda: loss.on_moments(network, network.like(), *moments(pixels)), [network.values])
     np.testing.assert_allclose(gradient.values, expected, atol=1e-6)
 
 
@@ -113,7 +103,7 @@ def test_fae_paper_trains_as_a_naive_transcription_does(batch_size):
     for epoch in range(6):
         for batch in np.split(scaled[rng.permutation(30)], [8, 16, 24]) if batch_size else [scaled]:
             curve[epoch] += published_loss(batch, *parts(network)) * len(batch) / 30
-            slope = differences(lambda batch=batch: published_loss(batch, *parts(network)), network.values, 1e-9)
+            (slope,) = slopes(lambda batch=batch: published_loss(batch, *parts(network)), [network.values], 1e-9)
             first, second, step = 0.9 * first + 0.1 * slope, 0.999 * second + 0.001 * slope**2, step + 1
             network.values -= 0.05 * first / (1 - 0.9**step) / (np.sqrt(second / (1 - 0.999**step)) + 1e-8)
             network.band_weights[:] = network.band_weights.clip(min=0)

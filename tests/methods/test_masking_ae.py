@@ -6,6 +6,7 @@ import pytest
 import bandsift
 from bandsift.methods.masking_ae_network import Lesson, MaskingNetwork
 from bandsift.methods.masking_ae_rounds import retire
+from tests.methods.differences import slopes
 from tests.scenes import grouped_spectra, mixed_scene
 
 BANDS = 6
@@ -25,19 +26,6 @@ def naive_output(x, rho, w, b1, w2, b2, centre=0):
 def papers_weights(network, rho):
     w = network.damping / rho**2 + np.diag(network.own)
     return [one.astype(float) for one in (w, network.hidden_bias, network.output_weights, network.output_bias)]
-
-
-def slopes(function, arrays, step=1e-6):
-    """Central differences in every entry of every array."""
-    found = [np.empty_like(array) for array in arrays]
-    for array, slope in zip(arrays, found, strict=True):
-        for place, value in np.ndenumerate(array.copy()):
-            array[place] = value + step
-            above = function()
-            array[place] = value - step
-            slope[place] = (above - function()) / (2 * step)
-            array[place] = value
-    return found
 
 
 def lesson_of(pixels, chance, importance=1.0):
