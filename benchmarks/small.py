@@ -54,7 +54,7 @@ def features(folder):
         "apply": (lambda: bandsift.apply(chosen, cube, out, overwrite=True), f"apply {saved} indian-pines {to}"),
         "encode": (lambda: bandsift.encode(network, cube, out, overwrite=True), f"encode {model} indian-pines {to}"),
         "restore": (lambda: bandsift.restore(chosen, small, out, overwrite=True), f"restore {saved} {small} {to}"),
-        "evaluate": (lambda: bandsift.evaluate(chosen, cube), f"evaluate {saved} indian-pines"),
+        "evaluate": (lambda: bandsift.evaluate(cube, chosen), f"evaluate {saved} indian-pines"),
         "report": (
             lambda: bandsift.write_report(cube, page, k=15, overwrite=True),
             f"report indian-pines -k 15 -o {page} --overwrite",

@@ -41,7 +41,7 @@ def test_a_pages_examples_run_in_order(page, run):
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_a_commands_examples_run(command, run):
-    if command in ("apply", "evaluate", "restore"):
+    if command in ("apply", "evaluate", "report", "restore"):
         chosen = bandsift.select("indian-pines", 15)
         bandsift.apply(chosen.save("bands.json"), "indian-pines", "small.tif")
     examples = re.findall(r"^ +(bandsift .*(?:\\\n.*)*)", run(command, "--help").stdout.partition("Example")[2], re.M)

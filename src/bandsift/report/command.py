@@ -10,9 +10,8 @@ import numpy as np
 
 from bandsift.bands import format_numbers
 from bandsift.methods import registry
+from bandsift.options import IN_MEMORY
 from bandsift.selection import Selection
-
-IN_MEMORY = "<in memory>"
 
 
 def command_for(chosen: Selection, sources: Sequence[Any], labels: Any = None) -> tuple[str, list[str]]:

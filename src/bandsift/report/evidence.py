@@ -17,12 +17,12 @@ from bandsift.io import Source
 from bandsift.labels import Labels, read_labels, read_layer
 from bandsift.methods import registry
 from bandsift.methods.base import Choice, Method, Training
-from bandsift.options import Options
+from bandsift.options import IN_MEMORY, Options
 from bandsift.outputs import PathLike
+from bandsift.recall import recalled_options
 from bandsift.region import Region
-from bandsift.report.command import IN_MEMORY, command_for
+from bandsift.report.command import command_for
 from bandsift.report.picture import Picture
-from bandsift.report.recall import recalled_options
 from bandsift.report.reruns import Reruns, stopwatch
 from bandsift.scenes import is_many, list_scenes
 from bandsift.selection import Selection

@@ -1,6 +1,5 @@
 """Choose again on halves of a scene, and set that beside the choice from all of it."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -17,6 +16,8 @@ from bandsift.options import Options
 from bandsift.outputs import PathLike
 from bandsift.pipeline import prepare
 from bandsift.progress import track
+from bandsift.recall import recalled_options
+from bandsift.scenes import list_scenes
 from bandsift.selection import Selection
 from bandsift.statistics import BandStatistics
 from bandsift.text import counted
@@ -53,7 +54,9 @@ def stability(
         if k not in (None, len(chosen)):
             raise BandsiftError(f"k is {k}, but the selection has {counted(len(chosen), 'band')}. Leave k out.")
         method = method or chosen.method
-        keywords = _inherited(chosen, method, keywords)
+        given, settings = Options.split(keywords)
+        recorded = chosen.parameters if method == chosen.method else {}
+        keywords = {**recalled_options(chosen, list_scenes(source), given.changed()), **recorded, **settings}
     name = method or registry.DEFAULT
     options, parameters = Options.split(keywords)
     chooser = registry.create(name, parameters, other_keywords=Options.names())
@@ -133,16 +136,3 @@ def _choose_again(
     if len(varying) < len(whole.indices) and k not in half.counts:
         return None
     return np.sort(indices[half.run(name, method, k).indices])
-
-
-def _inherited(chosen: Selection, method: str, keywords: Mapping[str, Any]) -> dict[str, Any]:
-    """The keywords that a selection was made with, under those that were given anew."""
-    options, parameters = Options.split(keywords)
-    recorded = {**chosen.options, **(chosen.parameters if method == chosen.method else {})}
-    if isinstance(recorded.get("wavelengths"), str):
-        recorded["wavelengths"] = chosen.source.wavelengths
-    merged = recorded | options.changed() | parameters
-    for name, value in merged.items():
-        if isinstance(value, str) and value == "<in memory>":
-            raise BandsiftError(f"The selection was made with {name}= from memory, which is not saved. Give it again.")
-    return merged

@@ -6,7 +6,7 @@ from typing import Any
 
 from bandsift.errors import BandsiftError
 from bandsift.io import open_cube, partners
-from bandsift.report.command import IN_MEMORY
+from bandsift.options import IN_MEMORY
 from bandsift.scenes import is_path
 from bandsift.selection import Selection
 
