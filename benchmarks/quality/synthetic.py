@@ -1,4 +1,4 @@
-"""Labelled scenes with one difficulty each, as a second test bed that no constant was fitted to."""
+"""Labelled scenes with one difficulty each, as a second test bed beside real ones."""
 
 import numpy as np
 
