@@ -135,7 +135,7 @@ class Candidates:
 def check_count(k: Any, max_loss: float | None = None) -> int | None:
     """Refuse a request for an impossible number of bands before any pixel is read."""
     if max_loss is not None and not 0 <= max_loss < 1:
-        raise BandsiftError(f"The maximum loss is {max_loss}. Give a share from 0 to 1, such as 0.001 for 0.1%.")
+        raise BandsiftError(f"The maximum loss is {max_loss}. Give a share from 0 to 1, such as 0.02 for 2%.")
     if k is None:
         return None
     if max_loss is not None:

@@ -18,9 +18,11 @@ def thread_count() -> int:
     return max(1, min(cores, MAX_THREADS, int(limit) if limit.isdecimal() else cores))
 
 
-def ordered_map(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+def ordered_map(
+    function: Callable[[Item], Result], items: Sequence[Item], max_threads: int = MAX_THREADS
+) -> Iterator[Result]:
     """Like `map`, on threads, with at most one result waiting beyond those being worked on."""
-    threads = min(thread_count(), len(items))
+    threads = min(thread_count(), len(items), max_threads)
     if threads <= 1:
         yield from map(function, items)
         return

@@ -9,6 +9,7 @@ import numpy as np
 from bandsift.arrays import Array, Indices
 
 BLOCK_BYTES = 8 << 20  # Larger blocks leave the cache, and the allocator hands their pages back each time.
+TILES_BYTES = 72 << 20  # Of the tiles that threads work on at one time. Each is held about four times over.
 
 
 class Pixels(ABC):
@@ -50,6 +51,11 @@ class Pixels(ABC):
             for left in range(0, columns, width):
                 yield slice(top, min(top + height, rows)), slice(left, min(left + width, columns))
 
+    def max_threads(self) -> int:
+        """How many threads may read windows at one time without holding too much."""
+        rows, columns = self.chunk or (1, 1)
+        return max(1, TILES_BYTES // (rows * columns * self.shape[2] * self.dtype.itemsize))
+
     def close(self) -> None:  # noqa: B027
         """Release any open file."""
 
@@ -78,6 +84,9 @@ class DerivedPixels(Pixels):
         self.shape = (source.shape[0], source.shape[1], bands)
         self.dtype = np.dtype(dtype)
         self.chunk = source.chunk
+
+    def max_threads(self) -> int:
+        return min(super().max_threads(), self.source.max_threads())
 
     def close(self) -> None:
         self.source.close()

@@ -53,7 +53,8 @@ def read_probe(cube: Cube, region: Region, screen: PixelScreen, wanted: float) -
         block, members, rejected = screen.without_empty(block)
         return Probe(block, row[members], column[members], rejected, len(row))
 
-    parts = [part for part in track(ordered_map(read, batches), f"Sampling {cube.name}", len(batches)) if part]
+    probes = ordered_map(read, batches, cube.pixels.max_threads())
+    parts = [part for part in track(probes, f"Sampling {cube.name}", len(batches)) if part]
     if len(parts) == 1:
         return parts[0]
     if not parts:
@@ -82,8 +83,9 @@ def read_moments(
 
     total: Moments | None = None
     rejected: Counter[str] = Counter()
-    with _serial_blas() if len(windows) > 1 and thread_count() > 1 else nullcontext():
-        for moments, reasons in track(ordered_map(measure, windows), f"Reading {cube.name}", len(windows)):
+    with _serial_blas() if min(len(windows), thread_count(), cube.pixels.max_threads()) > 1 else nullcontext():
+        measured = ordered_map(measure, windows, cube.pixels.max_threads())
+        for moments, reasons in track(measured, f"Reading {cube.name}", len(windows)):
             total = total + moments if total and moments else total or moments
             rejected += reasons
     return total, rejected

@@ -66,3 +66,12 @@ def test_never_loses_more_than_evenly_spaced_bands(seed):
     for k in range(1, 13):
         chosen = bandsift.select(data, k)
         assert chosen.signal_lost <= chosen.even_signal_lost + 1e-9
+
+
+@pytest.mark.filterwarnings("ignore:Most bands")
+def test_bands_that_hold_pictures_of_their_own_are_found_among_noise_and_stripes():
+    rng = np.random.default_rng(0)
+    scene, planted = rng.normal(size=(60, 60, 50)), [3, 11, 24, 38, 47]
+    scene[..., planted] += 5 * rng.normal(size=(4, 4, 5)).repeat(15, axis=0).repeat(15, axis=1)
+    scene[..., 30] += 5 * rng.normal(size=(60, 1))
+    assert bandsift.select(scene, 5).indices.tolist() == planted

@@ -16,7 +16,7 @@ from bandsift.selection import Selection
     "-o", "--output", type=click.Path(path_type=Path), default="report.html", show_default=True, help="The page."
 )
 @click.option("-k", type=int, help="How many bands. Without it, the number is chosen too.")
-@click.option("--max-loss", type=values.SHARE, help="Take the fewest bands that lose at most this much signal: 0.1%.")
+@click.option("--max-loss", type=values.SHARE, help="Take the fewest bands that lose at most this much signal: 2%.")
 @click.option("--selection", type=shared.PATH, help="Report on this saved selection, with its method and options.")
 @shared.method
 @shared.labels

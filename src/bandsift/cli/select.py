@@ -14,7 +14,7 @@ _FILE = click.Path(path_type=Path)
 @click.command()
 @shared.sources
 @click.option("-k", type=int, help="How many bands. Without it, the number is chosen too.")
-@click.option("--max-loss", type=values.SHARE, help="Take the fewest bands that lose at most this much signal: 0.1%.")
+@click.option("--max-loss", type=values.SHARE, help="Take the fewest bands that lose at most this much signal: 2%.")
 @shared.method
 @click.option("-o", "--output", type=_FILE, help="Save the selection as JSON.")
 @click.option("--write", type=shared.PATH, help="Write the smaller cube; for many scenes, a folder.")

@@ -8,6 +8,7 @@ import numpy as np
 from bandsift.arrays import Floats, Indices
 from bandsift.methods.lookalikes import lookalike_scatter
 from bandsift.methods.trace import TraceObjective
+from bandsift.sample import spread
 from bandsift.statistics import BandStatistics
 
 NEIGHBOURS = 8
@@ -16,6 +17,7 @@ SCATTER_FACTOR = 0.1
 NOISE_FLOOR = 0.0003
 SATURATION = 3000.0
 _RIDGE = 1e-6
+_LONE, _CLEAN = 0.75, 0.25
 
 
 def masked_error(statistics: BandStatistics, neighbours: int = NEIGHBOURS) -> Floats:
@@ -39,6 +41,18 @@ def masked_error(statistics: BandStatistics, neighbours: int = NEIGHBOURS) -> Fl
     return error
 
 
+def _grain(statistics: BandStatistics, bands: Indices) -> Floats:
+    """The share of these bands' variance that differs between adjacent pixels, in the worse of the two directions."""
+    sample, squares = statistics.sample.take(bands), []
+    for here, beside in (sample.neighbours(0, 1), sample.neighbours(1, 0)):
+        if len(here) < 64:
+            return np.ones(len(bands))
+        pairs = spread(len(here), 512)
+        squares.append(((sample.spectra(here[pairs]) - sample.spectra(beside[pairs])) ** 2).mean(axis=0))
+    grain: Floats = np.maximum(*squares) / (2 * statistics.deviation[bands] ** 2)
+    return grain
+
+
 @dataclass(frozen=True, eq=False)
 class Signal:
     """Standardised bands, each charged with its noise. All figures are shares of a band's variance."""
@@ -52,6 +66,10 @@ class Signal:
     @classmethod
     def of(cls, statistics: BandStatistics) -> "Signal":
         noise = masked_error(statistics)
+        if len(lone := np.flatnonzero(noise > _LONE)):
+            # A band may resemble no other and still hold a clean picture.
+            grain = _grain(statistics, lone)
+            noise[lone] = np.where(grain < _CLEAN, grain, noise[lone])
         return cls(statistics.correlation, noise, lookalike_scatter(statistics, noise + NOISE_FLOOR))
 
     @cached_property

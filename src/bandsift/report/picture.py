@@ -84,6 +84,6 @@ def _read_lattice(pixels: Pixels, rows: Indices, columns: Indices) -> Array:
         block = pixels.read(slice(int(ys[0]), int(ys[-1]) + 1), slice(int(xs[0]), int(xs[-1]) + 1))
         found[np.ix_(*part)] = block[np.ix_(ys - ys[0], xs - xs[0])]
 
-    for _ in track(ordered_map(fill, parts), "Reading thumbnails", len(parts)):
+    for _ in track(ordered_map(fill, parts, pixels.max_threads()), "Reading thumbnails", len(parts)):
         pass
     return found
