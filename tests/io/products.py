@@ -29,15 +29,15 @@ def put(file, path, dimensions, array, fill=None, **attributes):
     variable.setncatts(attributes)
 
 
-def emit(path, *, flagged=True):
+def emit(path, *, flags=GOOD):
     with netCDF4.Dataset(path, "w") as file:
         file.setncatts({"instrument": "EMIT", "geotransform": TRANSFORM, "spatial_ref": WKT})
         grid = ("downtrack", "crosstrack")
         put(file, "reflectance", (*grid, "bands"), np.where(GOOD, REFLECTANCE, np.float32(-0.01)), -9999)
         put(file, "sensor_band_parameters/wavelengths", ["bands"], NM.astype("f4"), units="nm")
         put(file, "sensor_band_parameters/fwhm", ["bands"], FWHM.astype("f4"), units="nm")
-        if flagged:
-            put(file, "sensor_band_parameters/good_wavelengths", ["bands"], GOOD)
+        if flags is not None:
+            put(file, "sensor_band_parameters/good_wavelengths", ["bands"], flags)
         for name, layer in (("lat", LATITUDE), ("lon", LONGITUDE), ("elev", LATITUDE)):
             put(file, f"location/{name}", grid, layer, -9999)
         for axis, name in enumerate(("glt_y", "glt_x")):
@@ -66,7 +66,8 @@ def prisma(path, level="L2D"):
             unused = np.zeros((ROWS, 1, COLUMNS))
             cube = np.concatenate([unused, STORED[..., bands].transpose(0, 2, 1)], axis=1).astype("u2")
             codes = np.zeros(cube.shape, "u1")
-            codes[:, 1] = FAULTY * (detector == "Vnir")
+            # Invalid at level 1, or saturated; a negative reflectance (2) is no fault.
+            codes[:, 1], codes[:, 2] = FAULTY * np.resize([1, 3, 4, 3, 1], FAULTY.shape) * (detector == "Vnir"), 2
             swath[f"Data Fields/{detector.upper()}_Cube"] = cube
             swath[f"Data Fields/{detector.upper()}_PIXEL_L2_ERR_MATRIX"] = codes
             file.attrs[f"List_Cw_{detector}"], file.attrs[f"List_Fwhm_{detector}"] = [0, *NM[bands]], [0, *FWHM[bands]]
@@ -83,7 +84,9 @@ def tanager(path, kind="GRIDS"):
         for name in ("surface_reflectance", "surface_reflectance_uncertainty"):
             cube = group.create_dataset(f"Data Fields/{name}", data=REFLECTANCE.transpose(2, 0, 1), compression="gzip")
             cube.attrs.update(wavelengths=NM, fwhm=FWHM, good_wavelengths=GOOD, _FillValue=np.float32(-9999))
-        group["Data Fields/nodata_pixels"] = FAULTY.astype("u1")
+            cube.attrs.update(wavelengths_units="nm", fwhm_units="nm")
+        for name, mask in (("nodata_pixels", FAULTY), ("beta_cloud_mask", ~FAULTY)):
+            group.create_dataset(f"Data Fields/{name}", data=mask.astype("u1")).attrs["_FillValue"] = np.uint8(255)
         if kind == "GRIDS":
             group.attrs["epsg_code"] = 32633
             corners = b"\tUpperLeftPointMtrs=(500000.00,4000000.00)\n\tLowerRightMtrs=(500150.00,3999820.00)\n"
@@ -99,6 +102,9 @@ def aviris(path, kind="reflectance"):
         put(file, f"{kind}/{kind}", ("wavelength", *grid), REFLECTANCE.transpose(2, 0, 1), -9999)
         put(file, f"{kind}/wavelength", ["wavelength"], NM)
         put(file, f"{kind}/fwhm", ["wavelength"], FWHM)
+        if kind == "reflectance":
+            put(file, "easting", ["easting"], 500_015.0 + 30 * np.arange(COLUMNS))
+            put(file, "northing", ["northing"], 3_999_985.0 - 30 * np.arange(ROWS))
         put(file, "transverse_mercator", (), 0, spatial_ref=WKT, GeoTransform=" ".join(map(str, TRANSFORM)))
         if kind == "radiance":
             put(file, "lat", grid, LATITUDE)
@@ -113,8 +119,9 @@ def pace(path):
         grid = ("number_of_lines", "pixels_per_line")
         packing = {"scale_factor": 2e-6, "add_offset": 0.05}
         put(file, "geophysical_data/Rrs", (*grid, "wavelength_3d"), STORED.astype("i2"), -32767, **packing)
-        meanings = {"flag_meanings": "ATMFAIL LAND PRODWARN", "flag_masks": [1, 2, 4]}
-        put(file, "geophysical_data/l2_flags", grid, (FAULTY + 4).astype("i4"), **meanings)
+        meanings = {"flag_meanings": "ATMFAIL LAND PRODWARN HIGLINT HILT", "flag_masks": [1, 2, 4, 8, 16]}
+        flags = FAULTY * np.resize([1, 16], FAULTY.shape) + 4
+        put(file, "geophysical_data/l2_flags", grid, flags.astype("i4"), **meanings)
         put(file, "sensor_band_parameters/wavelength", ["number_of_bands"], NM + 7, units="nm")
         put(file, "sensor_band_parameters/wavelength_3d", ["wavelength_3d"], NM, units="nm")
         put(file, "navigation_data/latitude", grid, LATITUDE)

@@ -12,6 +12,16 @@ from bandsift.pixels import ArrayPixels
 
 ENVI_CODES = {"u1": 1, "i2": 2, "i4": 3, "f4": 4, "f8": 5, "u2": 12, "u4": 13, "i8": 14, "u8": 15}
 FILE_AXES = {"bsq": (2, 0, 1), "bil": (0, 2, 1), "bip": (0, 1, 2)}
+BANDS = {
+    "wavelengths": [400.123456789, 900, 850],
+    "fwhm": [5, 6, 7.5],
+    "good": [True, False, False],
+    "names": ("a, b", "", "é {d}"),
+    "source_numbers": [4, 9, 200],
+    "scale": [1e-4, 2e-4, 1 / 3],
+    "offset": [0, 0.5, -1],
+    "extra": {"correction factors": ("1.0", "", "x")},
+}
 
 
 def values(shape=(5, 4, 3), dtype="i2"):

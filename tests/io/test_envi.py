@@ -193,9 +193,9 @@ def test_envi_to_envi_imports_nothing_heavy(tmp_path):
 
 def test_comments_after_values_and_a_latin_1_micro_sign(tmp_path):
     header = write_envi(tmp_path, values(), "lines = 5  # checked\nreflectance scale factor = 100 ; percent")
-    header.write_bytes(header.read_bytes() + b"wavelength = {400, 900, 850}\nwavelength units = \xb5m ; thermal\n")
+    header.write_bytes(header.read_bytes() + b"wavelength = {8, 12, 110}\nwavelength units = \xb5m ; thermal\n")
     bands = open_cube(header).bands
-    assert (bands.wavelengths.tolist(), bands.scale.tolist()) == ([4e5, 9e5, 8.5e5], [0.01] * 3)
+    assert (bands.wavelengths.tolist(), bands.scale.tolist()) == ([8e3, 12e3, 110e3], [0.01] * 3)
 
 
 @pytest.mark.parametrize("content", [b"", "ENVI\nlines = 5".encode("utf-16")])
@@ -203,3 +203,27 @@ def test_a_header_that_is_no_envi_text(tmp_path, content):
     write_envi(tmp_path, values()).write_bytes(content)
     with pytest.raises(BandsiftError, match="is empty, is not UTF-8"):
         open_cube(tmp_path / "x.hdr")
+
+
+@pytest.mark.parametrize(
+    ("names", "expected"),
+    [
+        ("400.02, 550, 900", [400.02, 550, 900]),
+        ("0.4, 0.55, 2.2", [400, 550, 2200]),
+        ("1, 2, 3", None),
+        ("700, 701, 702", None),
+        ("2000, 2010, 2020", None),
+        ("900, 400, 550", None),
+    ],
+)
+def test_bare_numbers_as_band_names(tmp_path, names, expected):
+    cube = open_cube(write_envi(tmp_path, values(), f"band names = {{{names}}}"))
+    np.testing.assert_equal(cube.wavelengths, expected)
+
+
+@pytest.mark.parametrize("width", ["0", "NaN"])
+@pytest.mark.parametrize("centres", ["", "wavelength = {400, 500, 600}"])
+def test_widths_that_say_nothing_are_none(tmp_path, centres, width):
+    assert (
+        open_cube(write_envi(tmp_path, values(), f"{centres}\nfwhm = {{{width}, {width}, {width}}}")).bands.fwhm is None
+    )

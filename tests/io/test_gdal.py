@@ -178,3 +178,10 @@ def test_a_preview_does_not_stand_in_for_lost_data(tmp_path):
     (tmp_path / "x.img").unlink()
     with pytest.raises(BandsiftError, match="no data file"):
         open_cube(tmp_path / "x.hdr")
+
+
+@pytest.mark.parametrize(("name", "way_out"), [("x.ZIP", "Unpack it"), ("x.tar.gz", "Unpack it"), ("x.xlsx", "as CSV")])
+def test_archives_and_workbooks_are_refused_with_the_way_out(tmp_path, name, way_out):
+    (tmp_path / name).write_bytes(bytes(100))
+    with pytest.raises(BandsiftError, match=way_out):
+        open_cube(tmp_path / name)

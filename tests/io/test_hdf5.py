@@ -1,5 +1,6 @@
 """Files of named arrays from no known sensor: HDF5, NetCDF, MAT and .npz."""
 
+import struct
 import warnings
 
 import h5py
@@ -15,7 +16,7 @@ from bandsift.errors import BandsiftError, collecting_notices
 from bandsift.io import open_cube
 from bandsift.io.crs import epsg_code
 from tests.io.products import TRANSFORM
-from tests.io.rasters import assert_reads_as, values, write_raster
+from tests.io.rasters import assert_reads_as, new_raster, values, write_raster
 
 NM = np.array([450.0, 550, 650])
 
@@ -39,6 +40,7 @@ def save_netcdf(path, arrays, **options):
 
 SAVERS = {
     "x.h5": save_hdf5,
+    "x.hdf": save_hdf5,
     "x.nc": save_netcdf,
     "classic.nc": lambda path, arrays: save_netcdf(path, arrays, format="NETCDF3_CLASSIC"),
     "v5.mat": savemat,
@@ -183,3 +185,58 @@ def test_an_image_kept_as_bands_by_pixels(tmp_path, order):
     image = np.add.outer(np.arange(20.0) ** 1.5, np.arange(30.0) ** 1.5)[..., None] * [1, 2, 3]
     savemat(tmp_path / "x.mat", {"Y": image.reshape(-1, 3, order=order).T, "nRow": np.uint8(20), "nCol": np.uint8(30)})
     np.testing.assert_array_equal(open_cube(tmp_path / "x.mat").read(), image)
+
+
+@pytest.mark.parametrize(("bands", "expected"), [(NM, NM), (np.array([3, 4, 9]), None)])
+def test_a_list_called_bands_holds_wavelengths_or_band_numbers(tmp_path, bands, expected):
+    savemat(tmp_path / "x.mat", {"cube": values(), "bands": bands})
+    np.testing.assert_equal(open_cube(tmp_path / "x.mat").wavelengths, expected)
+
+
+def test_wavelengths_among_the_attributes_of_the_file(tmp_path):
+    with h5py.File(tmp_path / "x.h5", "w") as file:
+        file["cube"] = values().transpose(2, 0, 1)
+        file.attrs.update(wavelengths=NM * 10, wavelength_units="Angstroms", fwhm=[50, 60, 70])
+    cube = open_cube(tmp_path / "x.h5")
+    np.testing.assert_array_equal(cube.read(), values())
+    assert (cube.wavelengths.tolist(), cube.bands.fwhm.tolist()) == (NM.tolist(), [5, 6, 7])
+
+
+@pytest.mark.parametrize(
+    ("x", "y", "transform"), [((500_015, 30), (3_999_985, -30), TRANSFORM), ((8, 2), (0, 2), None)]
+)
+def test_bare_coordinates_are_a_grid_unless_they_count_pixels(tmp_path, x, y, transform):
+    coordinates = {"y": y[0] + y[1] * np.arange(5), "x": x[0] + x[1] * np.arange(4), "wavelength": NM}
+    xr.DataArray(values(), coordinates).to_netcdf(tmp_path / "x.nc")
+    grid = open_cube(tmp_path / "x.nc").georeference
+    assert (grid and grid.transform) == transform
+
+
+def test_a_variable_for_each_band_gives_no_notice_for_each(tmp_path):
+    with new_raster(tmp_path / "x.tif", values(), transform=rasterio.Affine.from_gdal(*TRANSFORM)) as dataset:
+        for band, nm in enumerate(("500", "1600", "2200"), 1):
+            dataset.update_tags(band, wavelength=nm)
+    rasterio.shutil.copy(tmp_path / "x.tif", tmp_path / "x.nc", driver="netCDF")
+    with collecting_notices() as notices:
+        assert open_cube(tmp_path / "x.nc").wavelengths.tolist() == [500, 1600, 2200]
+    assert not notices
+
+
+def test_a_matlab_object_beside_the_cube_is_passed_over(tmp_path):
+    def element(kind, *parts):
+        data = b"".join(parts)
+        return struct.pack("<II", kind, len(data)) + data + bytes(-len(data) % 8)
+
+    def flags(kind):
+        return element(6, struct.pack("<II", kind, 0))
+
+    reference = element(14, flags(13), element(5, struct.pack("<ii", 6, 1)), element(1), element(6, bytes(24)))
+    string = element(14, flags(17), *(element(1, word) for word in (b"site", b"MCOS", b"string")), reference)
+    savemat(path := tmp_path / "x.mat", {"cube": values()})
+    path.write_bytes(path.read_bytes()[:128] + string + path.read_bytes()[128:])
+    np.testing.assert_array_equal(open_cube(path).read(), values())
+
+
+def test_a_version_4_table(tmp_path):
+    savemat(tmp_path / "x.mat", {"spectra": values((7, 3), "f8")}, format="4")
+    np.testing.assert_array_equal(open_cube(tmp_path / "x.mat").read(), values((7, 3)))

@@ -20,20 +20,10 @@ from bandsift.georeference import ControlPoint, Georeference
 from bandsift.io import mat, open_cube, write_cube
 from bandsift.io.crs import epsg_code
 from tests.io.products import TRANSFORM
-from tests.io.rasters import cube_of, gdal, values
+from tests.io.rasters import BANDS, cube_of, gdal, values
 
 pytestmark = pytest.mark.filterwarnings("ignore::bandsift.errors.BandsiftWarning", "ignore:Parameters with non-lower")
 
-BANDS = {
-    "wavelengths": [400.123456789, 900, 850],
-    "fwhm": [5, 6, 7.5],
-    "good": [True, False, False],
-    "names": ("a, b", "", "é {d}"),
-    "source_numbers": [4, 9, 200],
-    "scale": [1e-4, 2e-4, 1 / 3],
-    "offset": [0, 0.5, -1],
-    "extra": {"correction factors": ("1.0", "", "x")},
-}
 METADATA = {"description": "two\nlines", "units": "1", "a/b": "é", "_FillValue": "3", "crs": "none", "empty": ""}
 GRIDS = [
     None,

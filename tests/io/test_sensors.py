@@ -15,7 +15,7 @@ from tests.io import products
 from tests.io.products import FAULTY, FWHM, GOOD, LATITUDE, LONGITUDE, NM, REFLECTANCE, STORED, TRANSFORM, whole
 from tests.io.rasters import assert_reads_as, gdal
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*cannot hold")
+pytestmark = pytest.mark.filterwarnings("ignore:.*cannot hold", "ignore:NetCDF has one scale")
 
 EMIT = np.where(GOOD, REFLECTANCE, np.float32(-0.01))
 IS_VNIR = np.isin(np.arange(8), [0, 1, 2, 4])
@@ -23,7 +23,8 @@ PRISMA = np.where(IS_VNIR, STORED * 0.5 / 65535, 0.1 + STORED * 0.9 / 65535)
 # How to write it, its physical values, nodata, and whether it has bad-band flags, a map grid and a quality layer.
 CASES = {
     "EMIT": (products.emit, EMIT, -9999, True, False, False),
-    "EMIT without flags": (partial(products.emit, flagged=False), EMIT, -9999, True, False, False),
+    "EMIT without flags": (partial(products.emit, flags=None), EMIT, -9999, True, False, False),
+    "EMIT with all flags good": (partial(products.emit, flags=np.ones(8, "u1")), EMIT, -9999, True, False, False),
     "NEON": (products.neon, STORED / 10_000, -9999, True, True, False),
     "PRISMA L2D": (products.prisma, PRISMA, None, False, True, True),
     "PRISMA L2C": (partial(products.prisma, level="L2C"), PRISMA, None, False, False, True),

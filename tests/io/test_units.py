@@ -1,7 +1,11 @@
 import pytest
 
 from bandsift.errors import BandsiftWarning
-from bandsift.io.units import spectral_axis, to_nanometres
+from bandsift.io.units import spectral_axis
+
+
+def to_nanometres(centres, unit=None):
+    return spectral_axis(centres, None, unit).get("wavelengths")
 
 
 @pytest.mark.parametrize(
@@ -42,3 +46,9 @@ def test_a_doubtful_guess_is_reported():
 def test_a_mistyped_unit_is_reported():
     with pytest.warns(BandsiftWarning, match="nanometeres"):
         assert to_nanometres([400, 500], "Nanometeres") is None
+
+
+@pytest.mark.parametrize(("unit", "centres", "nm"), [("nm", [0.4, 2.5], 0.4), ("Micrometers", [400, 2500], 400_000)])
+def test_a_unit_that_looks_swapped_is_kept_and_reported(unit, centres, nm):
+    with pytest.warns(BandsiftWarning, match="correct the unit"):
+        assert to_nanometres(centres, unit)[0] == nm

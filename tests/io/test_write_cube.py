@@ -9,18 +9,7 @@ from bandsift.errors import BandsiftError, BandsiftWarning
 from bandsift.georeference import Swath
 from bandsift.io import open_cube, output_files, write_cube
 from bandsift.pixels import ArrayPixels, MappedPixels
-from tests.io.rasters import cube_of, gdal, values, write_envi
-
-BANDS = {
-    "wavelengths": [400.123456789, 900, 850],
-    "fwhm": [5, 6, 7.5],
-    "good": [True, False, False],
-    "names": ("a, b", "c", "é {d}"),
-    "source_numbers": [4, 9, 200],
-    "scale": [1e-4, 2e-4, 1 / 3],
-    "offset": [0, 0.5, -1],
-    "extra": {"correction factors": ("1.0", "", "x")},
-}
+from tests.io.rasters import BANDS, cube_of, gdal, values, write_envi
 
 
 def names_in(folder):

@@ -11,7 +11,7 @@ import numpy as np
 from bandsift.arrays import Floats
 from bandsift.bands import MAX_BANDS, Bands
 from bandsift.cube import Cube
-from bandsift.errors import BandsiftError
+from bandsift.errors import BandsiftError, collecting_notices
 from bandsift.io import fields, units
 from bandsift.io.geolocation import X_NAMES, Y_NAMES, coordinate, geolocate, is_geolocation, nearest_first
 from bandsift.io.headings import could_be_wavelengths
@@ -34,6 +34,7 @@ _WAVELENGTHS = re.compile(
 )
 _WIDTHS = re.compile(r"fwhms?|band_?widths?", re.I)
 _GOOD = re.compile(r"good_(wavelengths|bands)|bbl", re.I)
+_BAND_ATTRIBUTES = re.compile(r"wavelengths?([_ ]units?)?|fwhm|bbl|good_wavelengths")
 _BAND_DIMENSIONS = re.compile(r".*(band|channel|spectral|feature).*", re.I)
 _STRUCTURAL = re.compile(
     r"_.*|bandsift_.*|MATLAB_.*|Conventions|CLASS|NAME|coordinates|grid_mapping|ancillary_variables|crs(_wkt)?"
@@ -66,12 +67,21 @@ def open_variables(variables: Sequence[Variable], name: str | None, scene: Attri
     layers = [one for one in variables if re.fullmatch(r"Band\d+", one.name) and len(one.shape) == 2]
     if name is None and layers and len({one.shape for one in layers}) == 1:
         return _from_layers(sorted(layers, key=lambda one: int(one.name[4:])), variables, scene, source)
-    return build_cube(choose(variables, name, source), variables, scene, source)
+    main = choose(variables, name, source)
+    return build_cube(replace(main, attributes=_with_band_lists(main.attributes, scene)), variables, scene, source)
+
+
+def _with_band_lists(own: Attributes, scene: Attributes) -> Attributes:
+    """Wavelengths and their kin may be attributes of the file as well as of its array."""
+    shared = {name: scene.array(name) for name in scene.names() if _BAND_ATTRIBUTES.fullmatch(name)}
+    return Attributes(shared | {name: values for name in own.names() if (values := own.array(name)) is not None})
 
 
 def _from_layers(layers: list[Variable], variables: Sequence[Variable], scene: Attributes, source: str) -> Cube:
     """GDAL writes NetCDF with a variable for each band."""
-    cubes = [build_cube(layer, variables, scene, source, Axes(0, 1, None)) for layer in layers]
+    with collecting_notices():  # Each layer would speak of its one wavelength.
+        cubes = [build_cube(layer, variables, scene, source, Axes(0, 1, None)) for layer in layers[1:]]
+    cubes.insert(0, build_cube(layers[0], variables, scene, source, Axes(0, 1, None)))
     joined = {
         key: np.concatenate([[plain] if (one := getattr(cube.bands, key)) is None else one for cube in cubes])
         for key, plain in (("wavelengths", np.nan), ("fwhm", np.nan), ("scale", 1), ("offset", 0))
@@ -127,14 +137,21 @@ def _axis_of_centres(main: Variable, others: Sequence[Variable]) -> int | None:
 
 def is_centres(one: Variable) -> bool:
     is_named = _WAVELENGTHS.fullmatch(one.leaf) or "wavelength" in (one.attributes.text("standard_name") or "")
-    return one.is_numeric and bool(is_named)
+    return one.is_numeric and (bool(is_named) or _lists_nanometres(one))
+
+
+def _lists_nanometres(one: Variable) -> bool:
+    """A loose list called `bands` holds wavelengths in some data sets, and band numbers in others."""
+    return one.leaf.lower() == "bands" and not one.dimensions and 1 < one.size <= MAX_BANDS and one.load().min() >= 300
 
 
 def along(main: Variable, axis: int | None, others: Sequence[Variable]) -> list[Variable]:
     """The lists with one entry for each place on an axis, nearest first."""
     if axis is None:
         return []
-    lists = [one for one in others if one is not main and one.size == main.shape[axis] == max(one.shape, default=0)]
+    lists = [
+        one for one in others if one.name != main.name and one.size == main.shape[axis] == max(one.shape, default=0)
+    ]
     if main.dimensions:
         lists = [one for one in lists if not one.dimensions or main.dimensions[axis] in one.dimensions]
     return nearest_first(main, lists)
@@ -240,11 +257,15 @@ def describe_bands(main: Variable, axes: Axes, others: Sequence[Variable], divis
     )
 
 
+def _preference(centres: Variable) -> tuple[bool, bool]:
+    """PACE keeps a different list called `wavelength` beside `wavelength_3d`."""
+    return "3d" not in centres.leaf, centres.leaf.lower() == "bands"
+
+
 def _centres(main: Variable, axes: Axes, lists: Sequence[Variable]) -> tuple[Floats | None, str | None]:
     """Band positions and their unit, from a list that is named so or from the band axis's own coordinate."""
     own = None if axes.band is None else coordinate(main, axes.band, lists)
-    # PACE keeps a different list called `wavelength` beside `wavelength_3d`.
-    for one in [*sorted(filter(is_centres, lists), key=lambda one: "3d" not in one.leaf), *filter(None, [own])]:
+    for one in [*sorted(filter(is_centres, lists), key=_preference), *filter(None, [own])]:
         values, unit = one.load().astype(float).ravel(), one.attributes.text("units", "Units", "unit")
         if is_centres(one):
             hint = re.search(r"wavenumber|(?<=_)[nu]m$", one.leaf.lower())

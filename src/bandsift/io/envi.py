@@ -1,4 +1,7 @@
-"""ENVI images and spectral libraries: a text header beside raw values."""
+"""Read ENVI images and spectral libraries: a text header beside raw values.
+
+What only some headers need is imported late, since this is on the path of the quickest commands.
+"""
 
 import math
 import re
@@ -11,21 +14,21 @@ import numpy as np
 from bandsift.bands import Bands
 from bandsift.cube import Cube
 from bandsift.errors import BandsiftError, notify
-from bandsift.io import envi_library, fields, partners
-from bandsift.io.envi_header import MAX_HEADER_BYTES, format_header, format_items, format_text, read_header, text
-from bandsift.io.envi_map import georeference_fields, read_georeference
-from bandsift.io.raw import INTERLEAVES, RawPixels, write_raw
-from bandsift.io.swath_file import positions_cube, with_positions
-from bandsift.io.writing import DESCRIPTION, report_losses
+from bandsift.georeference import Georeference
+from bandsift.io import fields, partners
+from bandsift.io.envi_header import read_header, text
+from bandsift.io.raw import INTERLEAVES, RawPixels
 
-_TYPES = {1: "u1", 2: "i2", 3: "i4", 4: "f4", 5: "f8", 12: "u2", 13: "u4", 14: "i8", 15: "u8"}
-_WIDENED = {"i1": "i2", "f2": "f4"}
+TYPES = {1: "u1", 2: "i2", 3: "i4", 4: "f4", 5: "f8", 12: "u2", 13: "u4", 14: "i8", 15: "u8"}
 
 
 def read(path: Path, variable: str | None) -> Cube:
     cube, header = _read(path)
-    named = text(header.get(fields.POSITIONS_FILE, ""))
-    return with_positions(cube, path, named, lambda positions: _read(positions)[0])
+    if fields.POSITIONS_FILE not in header:
+        return cube
+    from bandsift.io.swath_file import with_positions
+
+    return with_positions(cube, path, text(header[fields.POSITIONS_FILE]), lambda positions: _read(positions)[0])
 
 
 def header_fields(path: Path) -> dict[str, str]:
@@ -39,6 +42,8 @@ def _read(path: Path) -> tuple[Cube, dict[str, str]]:
     rows, columns, count = (_whole(header, key, name, least=1) for key in ("lines", "samples", "bands"))
     is_library = count == 1 and ("library" in header.get("file type", "").lower() or "spectra names" in header)
     if is_library:
+        from bandsift.io import envi_library
+
         columns, count = 1, columns
     Bands(count=count)  # Refuses too many bands before any list is parsed.
     shape, dtype = (rows, columns, count), _dtype(header, name)
@@ -60,10 +65,18 @@ def _read(path: Path) -> tuple[Cube, dict[str, str]]:
         format="ENVI spectral library" if is_library else f"ENVI {interleave.upper()}",
         files=(header_path, data),
         nodata=nodata_of(header, name),
-        georeference=read_georeference(header, name),
+        georeference=_georeference(header, name),
         metadata=metadata,
     )
     return envi_library.as_table(cube, header) if is_library else cube, header
+
+
+def _georeference(header: Mapping[str, str], name: str) -> Georeference | None:
+    if header.keys().isdisjoint(fields.MAP_KEYS):
+        return None
+    from bandsift.io.envi_map import read_georeference
+
+    return read_georeference(header, name)
 
 
 def _whole(header: Mapping[str, str], key: str, name: str, *, least: int = 0, default: int | None = None) -> int:
@@ -84,12 +97,12 @@ def _word(value: str) -> str:
 
 def _dtype(header: Mapping[str, str], name: str) -> np.dtype[Any]:
     code, order = _whole(header, "data type", name), _whole(header, "byte order", name, default=0)
-    if code not in _TYPES:
+    if code not in TYPES:
         kind = "complex" if code in (6, 9) else "unknown"
         raise BandsiftError(f"{name}: data type {code} is {kind}. bandsift reads real types: 1-5 and 12-15.")
     if order > 1:
         raise BandsiftError(f"{name}: 'byte order' is {order}. Set it to 0 (little-endian) or 1 (big-endian).")
-    return np.dtype("<>"[order] + _TYPES[code])
+    return np.dtype("<>"[order] + TYPES[code])
 
 
 def _interleave(header: Mapping[str, str], name: str) -> str:
@@ -122,69 +135,3 @@ def _data_file(header: Path, size: int) -> Path:
     if len(fitting) > 1:
         raise BandsiftError(f"{header} could describe {' or '.join(p.name for p in fitting)}. Open the one you mean.")
     return fitting[0]
-
-
-def write(cube: Cube, data: Path, header_path: Path) -> None:
-    if data.suffix.lower() == ".sli" and not cube.is_table:
-        raise BandsiftError(f"{cube.name} is an image, and .sli is for tables of spectra. Write .img instead.")
-    report_losses(cube, "ENVI", (*DESCRIPTION, "descriptive columns"))
-    kind = cube.dtype.str[1:]
-    if kind not in _TYPES.values():
-        kind = _WIDENED.get(kind, "f8")
-        notify(f"ENVI has no {cube.dtype}, so the values are written as {np.dtype(kind)}.")
-    interleave = data.suffix[1:].lower() if data.suffix[1:].lower() in INTERLEAVES else "bsq"
-    header = _layout_fields(cube, kind, interleave) | _band_fields(cube)
-    if cube.georeference:
-        header |= georeference_fields(cube.georeference)
-    if positions := positions_cube(cube):
-        side, side_header = partners.positions_files(data)
-        write(positions, side, side_header)
-        header[fields.POSITIONS_FILE] = format_text(side.name)
-    if cube.is_table:
-        header = envi_library.library_fields(cube, header)
-    content = format_header(header | _scene_fields(cube, header)).encode(errors="replace")
-    if len(content) > MAX_HEADER_BYTES:
-        raise BandsiftError(f"{cube.name} has more text than an ENVI header may hold. Write a table as .csv instead.")
-    header_path.write_bytes(content)
-    with data.open("wb") as file:
-        write_raw(cube, file, "bip" if cube.is_table else interleave, np.dtype("<" + kind))
-
-
-def _layout_fields(cube: Cube, kind: str, interleave: str) -> dict[str, str]:
-    rows, columns, count = cube.pixels.shape
-    layout = {
-        "samples": columns,
-        "lines": rows,
-        "bands": count,
-        "header offset": 0,
-        "file type": "ENVI Standard",
-        "data type": next(code for code, known in _TYPES.items() if known == kind),
-        "interleave": interleave,
-        "byte order": 0,
-    }
-    if cube.nodata is not None:
-        layout["data ignore value"] = repr(float(cube.nodata)).removesuffix(".0")
-    return {key: str(value) for key, value in layout.items()}
-
-
-def _band_fields(cube: Cube) -> dict[str, str]:
-    lists, unit = fields.band_lists(cube.bands)
-    header = {fields.UNITS: format_text(unit)} if unit else {}
-    header |= {key: format_items(values) for key, values in lists.items()}
-    # GDAL reads only gains and Spectral Python only the factor, so each source keeps the form that it had.
-    if divisor := fields.true_divisor(cube):
-        return header | {fields.DIVISOR: format_text(divisor)}
-    for key, values in (("data gain values", cube.bands.scale), ("data offset values", cube.bands.offset)):
-        if values is not None:
-            header[key] = format_items(values.tolist())
-    return header
-
-
-def _scene_fields(cube: Cube, taken: Mapping[str, str]) -> dict[str, str]:
-    header = {}
-    for key, words in fields.scene_facts(cube).items():
-        value = format_text(words, braces=key == "description")
-        if fields.could_pass_for_list(key, value, len(cube.bands)):
-            value = format_items([words]).strip("{} \n")
-        header[f"scene {key}" if key.lower() in taken else key] = value
-    return header

@@ -10,14 +10,14 @@ MAX_HEADER_BYTES = 16 << 20  # Room for the names of some 300,000 library spectr
 MAX_HEADER_KEYS = 20_000
 _LINE_BYTES = 9000  # GDAL gives up on a line of 10,000 bytes.
 # It ends at a comma or a space if one is near, and never before a semicolon, which would start a comment.
-_LONG_LINE = re.compile(r"[^\n]{2000}(?:[^\n,]{0,99},|[^\n ]{0,99})[\t ;]*")
+_LONG_LINE = r"[^\n]{2000}(?:[^\n,]{0,99},|[^\n ]{0,99})[\t ;]*"
 
 # ENVI has no quoting, so what would end a value is percent-encoded, as in a URL.
 _CODE = r"(?:[01][0-9A-F]|2[5C]|3[BD]|7[BD])"
 _ALWAYS = rf"[{{}}\x00-\x08\x0b-\x1f]|^ *;|%(?={_CODE})"
-_UNSAFE_IN_TEXT = re.compile(_ALWAYS, re.MULTILINE)
-_UNSAFE_IN_ITEM = re.compile(rf"{_ALWAYS}|[,\n]")
-_UNSAFE_IN_KEY = re.compile(r"[{}=;\x00-\x1f]")
+_UNSAFE_IN_TEXT = rf"(?m){_ALWAYS}"
+_UNSAFE_IN_ITEM = rf"{_ALWAYS}|[,\n]"
+_UNSAFE_IN_KEY = r"[{}=;\x00-\x1f]"
 _ENTRY = re.compile(r"^([^=\n]*)=[ \t]*(?:\s{0,99}(\{)|(.*))", re.MULTILINE)
 _BRACE = re.compile(r"[{}]")
 
@@ -86,9 +86,9 @@ def items(value: str, count: int | None = None) -> tuple[str, ...]:
 
 def format_text(words: str, *, braces: bool = False) -> str:
     """A value that every ENVI reader takes as this text and no more."""
-    value = _UNSAFE_IN_TEXT.sub(_encode, words).replace("\n", "\n  ")
+    value = re.sub(_UNSAFE_IN_TEXT, _encode, words).replace("\n", "\n  ")
     if len(value.encode(errors="replace")) > _LINE_BYTES:
-        value = _LONG_LINE.sub("\\g<0>\n  ", value)
+        value = re.sub(_LONG_LINE, "\\g<0>\n  ", value)
     return f"{{{value}}}" if braces or "," in value or "\n" in value else value
 
 
@@ -98,13 +98,13 @@ def format_items(entries: Iterable[object]) -> str:
     for entry in entries:
         if len(lines[-1]) > 70:
             lines.append("")
-        lines[-1] += f" {_UNSAFE_IN_ITEM.sub(_encode, str(entry))},"
+        lines[-1] += f" {re.sub(_UNSAFE_IN_ITEM, _encode, str(entry))},"
     return "{\n" + "\n".join(lines)[:-1] + "}"
 
 
 def format_header(fields: Mapping[str, str]) -> str:
     """The header for values that `format_text` and `format_items` made safe."""
-    return "ENVI\n" + "".join(f"{_UNSAFE_IN_KEY.sub('_', key)} = {value}\n" for key, value in fields.items())
+    return "ENVI\n" + "".join(f"{re.sub(_UNSAFE_IN_KEY, '_', key)} = {value}\n" for key, value in fields.items())
 
 
 def _encode(found: re.Match[str]) -> str:

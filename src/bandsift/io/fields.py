@@ -63,14 +63,16 @@ def split_fields(fields: Mapping[str, str], count: int, name: str) -> tuple[List
 
 def bands_from(lists: Lists, count: int, name: str, *, unit: str | None, divisor: str | None) -> Bands:
     def numbers(key: str) -> Floats | None:
-        return np.array([number(entry, key, name) for entry in lists[key]]) if key in lists else None
+        if key not in lists:
+            return None
+        return np.array([number(entry, key, name, finite=key != "fwhm") for entry in lists[key]])
 
     centres, widths, flags = numbers("wavelength"), numbers("fwhm"), numbers("bbl")
     if centres is None:
         centres, unit = _centres_in_names(lists.get("band names", ()), unit)
     axis: dict[str, Any] = {} if centres is None else units.spectral_axis(centres, widths, unit)
-    if centres is None and widths is not None:
-        axis["fwhm"] = widths * (units.nanometres_per(unit or "") or 1)
+    if centres is None and (known := units.known_widths(widths)) is not None:
+        axis["fwhm"] = units.scaled(known, units.nanometres_per(unit or "") or 1)
     extra = {key: values for key, values in lists.items() if key not in BAND_LISTS} | axis.pop("extra", {})
     scale, offset = _scaling(numbers("data gain values"), numbers("data offset values"), divisor, count, name)
     source_numbers = numbers("source band numbers")
@@ -112,15 +114,28 @@ def _scaling(
 
 
 def _centres_in_names(names: tuple[str, ...], unit: str | None) -> tuple[Floats | None, str | None]:
-    """Wavelengths from names such as `472.02 Nanometers` or `Band 1 (0.47 um)`."""
+    """Wavelengths from names such as `472.02 Nanometers`, `Band 1 (0.47 um)` or `472.02`."""
+    if not names:
+        return None, unit
+    if all(re.fullmatch(r"\d{1,5}(\.\d+)?", name) for name in names):
+        centres = np.array(names, float)
+        return centres if _span_a_camera(centres) else None, unit
     pattern = r"(?<![\d.,])(\d+(?:\.\d*)?(?:e[-+]?\d+)?)[ _]*(nm|[uµμ]m|nanomet\w+|micro\w+)(?![a-z])"
     found = [re.findall(pattern, name[-200:], re.IGNORECASE) for name in names]
     # A name with two lengths, or with a range, does not say which is the centre.
-    if not names or any(len(lengths) != 1 for lengths in found) or len({lengths[0][1] for lengths in found}) > 1:
+    if any(len(lengths) != 1 for lengths in found) or len({lengths[0][1] for lengths in found}) > 1:
         return None, unit
     centres = np.array([float(lengths[0][0]) for lengths in found])
     is_range = re.search(r"\d{3} ?- ?\d{3}", names[0]) is not None
     return (None, unit) if is_range or (len(names) > 1 and np.ptp(centres) == 0) else (centres, found[0][0][1])
+
+
+def _span_a_camera(numbers: Floats) -> bool:
+    """Whether bare numbers run as a camera's bands do, and not as band numbers, years or days."""
+    steps = np.diff(numbers)
+    if len(numbers) < 3 or (steps > 0).mean() < 0.9 or np.median(steps) == 1:
+        return False
+    return any(300 <= numbers.min() * nm <= 1100 and 600 <= numbers.max() * nm <= 2700 for nm in (1, 1000))
 
 
 def band_lists(bands: Bands) -> tuple[Lists, str | None]:

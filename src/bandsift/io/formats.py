@@ -18,17 +18,18 @@ class Format(NamedTuple):
     has_variables: bool = False
 
 
-ENVI = Format((".hdr", *partners.DATA_SUFFIXES), "envi", "envi")
+ENVI = Format((".hdr", *partners.DATA_SUFFIXES), "envi", "envi_output")
 GEOTIFF = Format(partners.TIFF_SUFFIXES, "gdal", "geotiff")
 TABLE = Format((".csv", ".tsv"), "delimited", "delimited")
 TEXT = Format((".txt",), "delimited")
+HDF5 = Format((".h5", ".hdf5", ".he5", ".nc4"), "hdf5", has_variables=True)
 ENMAP = Format((), "enmap")
 OTHER_RASTER = Format((".jp2", ".vrt", ".pix", ".ntf", ".ers", ".cub", ".kea"), "gdal")
 FORMATS = (
     ENVI,
     GEOTIFF,
     Format((".nc",), "hdf5", "netcdf", has_variables=True),
-    Format((".h5", ".hdf5", ".he5", ".nc4"), "hdf5", has_variables=True),
+    HDF5,
     Format((".mat",), "mat", "mat", has_variables=True),
     Format((".npy",), "npy", "npy"),
     Format((".npz",), "npz", has_variables=True),
@@ -56,8 +57,15 @@ def plain_format(path: Path) -> Format:
     if known is not ENVI:
         return known
     header = path if partners.is_header(path) else partners.header_of(path)
+    if header is None and _starts_as_hdf5(path):
+        return HDF5
     # A raw file without ENVI's header may be ESRI's or ERDAS's, and ENVI also writes headers for TIFFs.
     return ENVI if header and is_envi(header) and not (path == header and partners.tiff_of(path)) else OTHER_RASTER
+
+
+def _starts_as_hdf5(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(4) == b"\x89HDF"
 
 
 def format_to_write(path: Path) -> Format:

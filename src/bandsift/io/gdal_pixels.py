@@ -97,7 +97,7 @@ class GdalPixels(Pixels):
                     self._fetch(dataset, int(rows[top]), int(columns[across.start]), block)
                     found[top:bottom, across] = block[:, xs]
 
-        for _ in ordered_map(fill, list(_parts(self, rows, columns))):
+        for _ in ordered_map(fill, list(_parts(self, rows, columns)), self.max_threads()):
             pass
         return found
 

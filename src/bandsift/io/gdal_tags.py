@@ -82,8 +82,8 @@ def _with_imagery(bands: Bands, dataset: Any, name: str, *, is_tagged: bool) -> 
     found = {}
     for field, key in (("wavelengths", "CENTRAL_WAVELENGTH_UM"), ("fwhm", "FWHM_UM")):
         values = [dataset.get_tag_item(key, "IMAGERY", band) for band in range(1, bands.count + 1)]
-        if all(values):
-            found[field] = units.to_nanometres([fields.number(value, key, name) for value in values], "um")
+        if all(values) and any(microns := [fields.number(value, key, name) for value in values]):
+            found[field] = units.scaled(microns, 1000)
     centres, widths = found.get("wavelengths"), found.get("fwhm")
     if centres is not None and not is_tagged and (bands.wavelengths is None or np.any(centres % 1)):
         bands = replace(bands, wavelengths=centres)

@@ -110,14 +110,15 @@ def _grid_of_coordinates(
         return None
     crs = stated.crs if stated else None
     is_geographic = x.leaf.lower().startswith("lon") or "degree" in (x.attributes.text("units") or "")
-    if stated is None and not is_geographic and not x.attributes.text("units", "standard_name"):
-        return None
+    is_plain = stated is None and not is_geographic and not x.attributes.text("units", "standard_name")
     known = stated.transform if stated else None
     if known and (known[2] or known[4]):
         return stated
     across, down = _regular(x.load(), known and known[1]), _regular(y.load(), known and known[5])
     if across is None or down is None:
         return Georeference(crs=crs) if crs else None
+    if is_plain and across[1] == down[1] and float(down[1]).is_integer() and down[1] > 0:
+        return None  # They count pixels, perhaps after a crop or a stride.
     derived = (across[0], across[1], 0.0, down[0], 0.0, down[1])
     # Some products' coordinates mark the corners of pixels, half a pixel from CF's centres.
     if known and all(

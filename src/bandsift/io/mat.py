@@ -25,6 +25,9 @@ MAX_V5_BYTES = 96 << 20  # Version 5 is written from memory; a larger cube strea
 _CLASSES = {"f8": "double", "f4": "single"} | {
     f"{kind}{size}": f"{name}{8 * size}" for kind, name in (("i", "int"), ("u", "uint")) for size in (1, 2, 4, 8)
 }
+_OBJECT = "None"  # scipy's name for every MATLAB object.
+# What scipy's reader raises on a damaged file.
+_DAMAGE = (OSError, ValueError, TypeError, IndexError, ArithmeticError, NameError, NotImplementedError, zlib.error)
 _V73_HEADER = b"MATLAB 7.3 MAT-file, written by bandsift, HDF5 schema 1.00 .".ljust(116) + bytes(8) + b"\x00\x02IM"
 
 
@@ -54,29 +57,36 @@ def _reading(path: Path) -> Iterator[None]:
         raise BandsiftError(
             f"{path} is damaged, or too large to load whole as MAT v5 must be. Save it again with -v7.3."
         ) from error
-    except (MatReadError, OSError, ValueError, TypeError, IndexError, NotImplementedError, zlib.error) as error:
+    except (MatReadError, *_DAMAGE) as error:
         raise BandsiftError(
             f"Could not read {path} as a MAT file: {error}. It may be cut short: copy it or save it again."
         ) from error
 
 
 def v5_variables(path: Path) -> list[Variable]:
-    from scipy.io import loadmat, whosmat
+    from scipy.io import loadmat
 
     @cache
     def load(name: str) -> Array:
         with _reading(path):
             return np.asarray(loadmat(path, appendmat=False, variable_names=[name])[name])
 
-    with _reading(path):
-        listed = whosmat(str(path), appendmat=False)
     found: list[Variable] = []
-    for name, shape, kind in listed:
+    for name, shape, kind in _listed(path):
         if kind == "struct":
             found += _fields(name, load(name))
         elif kind in (*_CLASSES.values(), "logical", "char"):
             found.append(Variable(name=name, shape=shape, is_numeric=kind != "char", load=partial(load, name)))
     return found
+
+
+def _listed(path: Path) -> list[tuple[str, tuple[int, ...], str]]:
+    """Name, shape and class, a variable at a time: scipy fails on a MATLAB object, such as a string or a table."""
+    from scipy.io.matlab import matfile_version, varmats_from_mat, whosmat
+
+    with _reading(path), path.open("rb") as file:
+        parts = varmats_from_mat(file) if matfile_version(file)[0] else [("", file)]
+        return [entry for name, part in parts if name != _OBJECT for entry in whosmat(part)]
 
 
 def _fields(name: str, value: Any) -> Iterator[Variable]:

@@ -2,22 +2,28 @@
 
 from pathlib import Path
 from tokenize import TokenError
+from typing import IO, Any
 
+import numpy as np
 from numpy.lib import format as npy_format
 
 from bandsift.bands import Bands
 from bandsift.cube import Cube
 from bandsift.errors import BandsiftError
-from bandsift.io.raw import INTERLEAVES, RawPixels, write_raw
-from bandsift.io.writing import report_losses
+from bandsift.io.raw import INTERLEAVES, RawPixels
+from bandsift.io.writing import report_losses, write_raw
 from bandsift.pixels import BLOCK_BYTES
+
+
+def read_header(file: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
+    """The shape, whether it is in Fortran order, and the type."""
+    major, _ = npy_format.read_magic(file)
+    return (npy_format.read_array_header_1_0 if major == 1 else npy_format.read_array_header_2_0)(file)
 
 
 def read(path: Path, variable: str | None) -> Cube:
     with path.open("rb") as file:
         try:
-            major, _ = npy_format.read_magic(file)
-            read_header = npy_format.read_array_header_1_0 if major == 1 else npy_format.read_array_header_2_0
             shape, fortran_order, dtype = read_header(file)
         except (ValueError, TypeError, SyntaxError, TokenError) as error:
             raise BandsiftError(f"{path} is not a readable .npy file. Save it again with numpy.save.") from error

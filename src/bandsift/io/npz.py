@@ -15,6 +15,7 @@ from numpy.lib import format as npy_format
 from bandsift.arrays import Array
 from bandsift.cube import Cube
 from bandsift.errors import BandsiftError
+from bandsift.io.npy import read_header
 from bandsift.io.sliced import Axes, raw_pixels
 from bandsift.io.variables import Variable
 from bandsift.io.workspace import open_workspace
@@ -42,8 +43,6 @@ def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
 
 def _variable(path: Path, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Variable | None:
     with archive.open(member) as file:
-        major, _ = npy_format.read_magic(file)
-        read_header = npy_format.read_array_header_1_0 if major == 1 else npy_format.read_array_header_2_0
         shape, fortran_order, dtype = read_header(file)
         header_size = file.tell()
     if dtype.hasobject:  # Unpickling would run the file's code.

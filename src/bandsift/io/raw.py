@@ -10,14 +10,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from io import FileIO
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 
 from bandsift.arrays import Array, Indices
-from bandsift.cube import Cube
 from bandsift.errors import BandsiftError
-from bandsift.io.writing import row_blocks
 from bandsift.pixels import Pixels
 
 Axes = tuple[int, int, int]
@@ -120,16 +118,3 @@ def _announce(file: FileIO, starts: Indices, line_bytes: int) -> None:
     for begin, end in zip(begins.tolist(), ends.tolist(), strict=True):
         for part in range(begin, end, _ADVICE_BYTES):
             os.posix_fadvise(file.fileno(), part, min(end - part, _ADVICE_BYTES), os.POSIX_FADV_WILLNEED)
-
-
-def write_raw(cube: Cube, file: BinaryIO, interleave: str, dtype: np.dtype[Any]) -> None:
-    """Stream a cube's values into an open file, from its present position."""
-    axes, start = INTERLEAVES[interleave], file.tell()
-    height, width, _ = cube.pixels.shape
-    for rows, block in row_blocks(cube, lambda block: np.ascontiguousarray(block.transpose(axes), dtype)):
-        if interleave != "bsq":
-            file.write(block.data)
-            continue
-        for band, plane in enumerate(block):
-            file.seek(start + (band * height + rows.start) * width * dtype.itemsize)
-            file.write(plane.data)

@@ -52,14 +52,13 @@ def _flags(cube: Cube, layer: Variable | None, is_faulty: Callable[[Array], Flag
 
 
 def _emit(cube: Cube, main: Variable, contents: Contents) -> Cube:
-    """Bands without a retrieval hold one value throughout, and not every file flags them."""
-    if cube.bands.good is not None:
-        return cube
+    """Bands without a retrieval hold one value throughout, and a file's flags may be absent or call them good."""
     rows, columns = (np.unique(np.linspace(0, size - 1, 8, dtype=int)) for size in cube.shape[:2])
     spectra = cube.pixels.gather(rows, columns).reshape(-1, len(cube.bands))
     unretrieved = np.isclose(spectra, EMIT_UNRETRIEVED, rtol=1e-6, atol=0)
     bad = unretrieved.any(axis=0) & (unretrieved | cube.missing(spectra)).all(axis=0)
-    return replace(cube, bands=replace(cube.bands, good=np.asarray(~bad))) if bad.any() else cube
+    good = np.asarray(~bad if cube.bands.good is None else cube.bands.good & ~bad)
+    return replace(cube, bands=replace(cube.bands, good=good)) if bad.any() else cube
 
 
 def _neon(cube: Cube, main: Variable, contents: Contents) -> Cube:

@@ -94,7 +94,7 @@ def take_like(image: Any, indices: Indices) -> Any:
 
 def map_like(image: Any, cube: Cube) -> Any:
     """A library for a library, and otherwise an image in memory, in physical units as `load` gives them."""
-    from spectral.image import ImageArray  # type: ignore[import-untyped]
+    from spectral.image import ImageArray
 
     values = cube.read()
     if cube.bands.scale is not None or cube.bands.offset is not None:
@@ -112,7 +112,7 @@ def map_like(image: Any, cube: Cube) -> Any:
 
 
 def _describe(result: Any, image: Any, cube: Cube) -> None:
-    from spectral import BandInfo  # type: ignore[import-untyped]
+    from spectral import BandInfo
 
     bands = cube.bands
     lists, unit = fields.band_lists(bands)

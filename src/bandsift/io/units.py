@@ -24,7 +24,7 @@ _SPELLINGS = {
 }
 _NM_PER_UNIT = {spelling: factor for factor, spellings in _SPELLINGS.items() for spelling in spellings}
 _NO_UNIT = ("", "unknown", "none", "unspecified", "<unspecified>", "n/a", "-")
-_OTHER_AXIS = re.compile(r"wave ?num|cm\W*-\W*1|1 ?/ ?cm|hz|index|band|channel")
+_OTHER_AXIS = r"wave ?num|cm\W*-\W*1|1 ?/ ?cm|hz|index|band|channel"
 
 
 def nanometres_per(unit: str) -> float | None:
@@ -33,24 +33,32 @@ def nanometres_per(unit: str) -> float | None:
     return _NM_PER_UNIT.get(word[:-1] if len(word) > 3 and word.endswith("s") else word)
 
 
-def to_nanometres(centres: Numbers, unit: str | None = None) -> Floats | None:
-    """Band centres in nm; None if they are no wavelengths. Without a unit, their size decides."""
-    found: Floats | None = spectral_axis(centres, None, unit).get("wavelengths")
-    return found
-
-
 def spectral_axis(centres: Numbers, widths: Numbers | None = None, unit: str | None = None) -> dict[str, Any]:
-    """Keywords for `Bands`: `wavelengths` and `fwhm` in nm or, for any other kind of axis, `extra` lists."""
+    """Keywords for `Bands`: `wavelengths` and `fwhm` in nm or, for any other kind of axis, `extra` lists.
+
+    Without a unit, the size of the centres decides.
+    """
     positions = np.asarray(centres, dtype=float)
+    widths = known_widths(widths)
     word = _plain(unit or "")
     factor = _guess_factor(positions) if word in _NO_UNIT else nanometres_per(word)
-    if factor is None and word not in _NO_UNIT and not _OTHER_AXIS.search(word):
+    if factor is None and word not in _NO_UNIT and not re.search(_OTHER_AXIS, word):
         notify(f"The unit {word[:40]!r} is no known length, so the bands have no wavelengths. If it is one, write nm.")
     if factor is None or not positions.any():
         lists = {POSITION: positions} if widths is None else {POSITION: positions, WIDTH: np.asarray(widths, float)}
         extra = {key: tuple(map(repr, values.tolist())) for key, values in lists.items()}
         return {"extra": {**extra, UNIT: (unit or "Unknown",) * len(positions)}}
-    return {"wavelengths": _scaled(positions, factor), "fwhm": None if widths is None else _scaled(widths, factor)}
+    if (factor == 1 and positions.max() < 100) or (factor == 1e3 and positions.min() > 300):
+        notify(
+            f"Wavelengths from {positions.min():g} to {positions.max():g} are stated in {word!r}, and are taken so. "
+            f"If they are in {'µm' if factor == 1 else 'nm'}, correct the unit or give them with --wavelengths."
+        )
+    return {"wavelengths": scaled(positions, factor), "fwhm": None if widths is None else scaled(widths, factor)}
+
+
+def known_widths(widths: Numbers | None) -> Numbers | None:
+    """None for a list of zeros or NaN, which is how some programs say that they know no widths."""
+    return widths if widths is not None and np.isfinite(widths).all() and np.any(widths) else None
 
 
 def _plain(unit: str) -> str:
@@ -66,11 +74,14 @@ def _guess_factor(centres: Floats) -> float | None:
     if not 100 <= high <= 20_000 or centres[centres != 0].min() < 100:
         return None
     if low > 1100 or high > 2700:  # Unusual for a camera, and usual for wavenumbers.
-        notify(f"Band positions from {low:g} to {high:g} have no unit and are taken as nm. If they are not, state it.")
+        notify(
+            f"Band positions from {low:g} to {high:g} have no unit and are taken as nm. "
+            "If they are wavenumbers, say so in the file: in ENVI, wavelength units = Wavenumber."
+        )
     return 1.0
 
 
-def _scaled(values: Numbers, factor: float) -> Floats:
+def scaled(values: Numbers, factor: float) -> Floats:
     numbers = np.asarray(values, dtype=float)
     # Rounding makes 0.479 µm exactly 479 nm.
     return numbers if factor == 1 else np.array([float(f"{value * factor:.14g}") for value in numbers.tolist()])

@@ -1,12 +1,14 @@
 """What every writer shares."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import Any, BinaryIO
 
 import numpy as np
 
 from bandsift.arrays import Array
 from bandsift.cube import Cube
 from bandsift.errors import notify
+from bandsift.io.raw import INTERLEAVES
 from bandsift.parallel import ordered_map
 from bandsift.pixels import BLOCK_BYTES, Pixels
 from bandsift.progress import track
@@ -27,7 +29,7 @@ def row_blocks(cube: Cube, prepare: Callable[[Array], Array] | None = None) -> I
     windows = list(pixels.windows(whole_rows=True))
     row_bytes = pixels.shape[1] * pixels.shape[2] * pixels.dtype.itemsize
     if windows[0][0].stop * row_bytes <= max(2 * BLOCK_BYTES, row_bytes):
-        blocks = ordered_map(lambda window: prepared(window[0], pixels.read(*window)), windows)
+        blocks = ordered_map(lambda window: prepared(window[0], pixels.read(*window)), windows, pixels.max_threads())
         yield from track(blocks, task, len(windows))
         return
     # A row of tiles, or shelf, is too large for each thread to hold one, so the threads fill one together.
@@ -49,8 +51,21 @@ def _fill_shelf(shelf: Array, pixels: Pixels, rows: slice, stretches: Sequence[s
     def fill(across: slice) -> None:
         shelf[: rows.stop - rows.start, across] = pixels.read(rows, across)
 
-    for _ in ordered_map(fill, stretches):
+    for _ in ordered_map(fill, stretches, pixels.max_threads()):
         pass
+
+
+def write_raw(cube: Cube, file: BinaryIO, interleave: str, dtype: np.dtype[Any]) -> None:
+    """Stream a cube's values into an open file, from its present position."""
+    axes, start = INTERLEAVES[interleave], file.tell()
+    height, width, _ = cube.pixels.shape
+    for rows, block in row_blocks(cube, lambda block: np.ascontiguousarray(block.transpose(axes), dtype)):
+        if interleave != "bsq":
+            file.write(block.data)
+            continue
+        for band, plane in enumerate(block):
+            file.seek(start + (band * height + rows.start) * width * dtype.itemsize)
+            file.write(plane.data)
 
 
 def report_losses(cube: Cube, format_name: str, kept: Collection[str] = ()) -> None:
