@@ -68,3 +68,11 @@ def test_saturated_pixels_are_screened_and_a_saturated_band_costs_none():
     np.testing.assert_array_equal(cube.saturated.read(slice(0, 30), slice(0, 20))[..., 0], raw[..., 1] == 4095)
     assert cube.bands.good.tolist() == [True, True, True, True, False, True]
     assert bandsift.select(cube, 2).pixels.rejected == {"saturated": 8}
+
+
+@pytest.mark.parametrize("name", ["white.npy", "column.npy", "white.txt"])
+def test_a_single_spectrum_in_a_file(tmp_path, name):
+    np.save(tmp_path / "white.npy", WHITE[0, 0])
+    np.save(tmp_path / "column.npy", WHITE[0, 0, :, None])
+    np.savetxt(tmp_path / "white.txt", WHITE[0, 0])
+    np.testing.assert_allclose(open_cube(RAW, white=tmp_path / name).read(), RAW / WHITE[0, 0], rtol=1e-6)

@@ -19,7 +19,7 @@ def test_images_and_tables(tmp_path, order):
     np.testing.assert_array_equal(np.load(tmp_path / "copy.npy"), values((6, 3)), strict=True)
 
 
-@pytest.mark.parametrize("array", [np.zeros(4), np.zeros((2, 0)), np.zeros((2, 2), complex), np.zeros((2, 2), object)])
+@pytest.mark.parametrize("array", [np.zeros(()), np.zeros((2, 0)), np.zeros((2, 2), complex), np.zeros((2, 2), object)])
 def test_other_arrays_are_refused(tmp_path, array):
     np.save(tmp_path / "x.npy", array)
     with pytest.raises(BandsiftError, match="real numbers"):

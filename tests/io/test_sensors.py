@@ -112,3 +112,10 @@ def test_half_a_prisma_product_is_refused(tmp_path):
         del file.attrs["List_Cw_Swir"]
     with pytest.raises(BandsiftError, match="lacks PRISMA's SWIR"):
         open_cube(tmp_path / "x.he5")
+
+
+def test_a_prisma_detector_is_never_read_with_its_columns_as_bands(tmp_path):
+    cube = open_cube(products.prisma(tmp_path / "x.he5"), variable="SWIR_Cube")
+    np.testing.assert_array_equal(cube.read(), STORED)
+    with pytest.raises(BandsiftError, match="PRISMA L1"):
+        open_cube(products.prisma(tmp_path / "y.he5", level="L1"), variable="VNIR_Cube")

@@ -40,6 +40,8 @@ def calibrate(cube: Cube, white: Cube | None, dark: Cube | None) -> Cube:
 
 def _average(reference: Cube, cube: Cube, role: str) -> Floats:
     """A reference's mean over its lines, in physical units, as (columns, bands) or (1, bands)."""
+    if reference.shape == (len(cube.bands), 1):  # One spectrum, saved as a column.
+        return _whole(reference).T
     rows, columns, count = reference.pixels.shape
     width = cube.pixels.shape[1]
     is_frame = reference.is_table and not cube.is_table and rows > 1  # One line, given as (columns, bands).
@@ -55,8 +57,7 @@ def _average(reference: Cube, cube: Cube, role: str) -> Floats:
             "Give one that was taken with the same camera settings."
         )
     if is_frame:
-        stored = reference.read()
-        return np.where(reference.missing(stored), np.nan, reference.bands.physical(stored))
+        return _whole(reference)
     total, seen = np.zeros((columns, count)), np.zeros((columns, count))
     for down, across in reference.pixels.windows():
         block = reference.pixels.read(down, across)
@@ -64,6 +65,11 @@ def _average(reference: Cube, cube: Cube, role: str) -> Floats:
         total[across] += block.sum(axis=0, dtype=float, where=valid)
         seen[across] += valid.sum(axis=0)
     return reference.bands.physical(total / np.where(seen > 0, seen, np.nan))
+
+
+def _whole(table: Cube) -> Floats:
+    stored = table.read()
+    return np.where(table.missing(stored), np.nan, table.bands.physical(stored))
 
 
 def _checked_extent(extent: Floats, white: Cube) -> Floats:
@@ -105,7 +111,7 @@ class _Calibrated(DerivedPixels):
 def _with_saturation(calibrated: Cube, raw: Cube, white: Cube | None) -> Cube:
     """Mark the pixels whose counts hit the camera's ceiling, which reflectance no longer shows."""
     counts = _probe(raw)
-    brightest = counts if white is None or white.dtype != raw.dtype else _probe(white)
+    brightest = _probe(white) if white and (white.dtype, len(white.bands)) == (raw.dtype, len(raw.bands)) else counts
     peak = max(counts.max(), brightest.max())
     ceiling = next((level for level in CEILINGS if level >= peak), None)
     if ceiling is None or ceiling == raw.nodata:

@@ -28,6 +28,7 @@ def read(path: Path, variable: str | None) -> Cube:
         except (ValueError, TypeError, SyntaxError, TokenError) as error:
             raise BandsiftError(f"{path} is not a readable .npy file. Save it again with numpy.save.") from error
         offset = file.tell()
+    shape = (1, *shape) if len(shape) == 1 else shape  # One spectrum, such as a white reference.
     if len(shape) not in (2, 3) or min(shape) < 1 or dtype.kind not in "iuf":
         raise BandsiftError(
             f"{path} holds {dtype} values of shape {shape}. "

@@ -135,6 +135,10 @@ def _prisma(cube: Cube, main: Variable, contents: Contents) -> Cube:
     return replace(cube, georeference=grid, swath=None) if grid else cube
 
 
+def _refuse_prisma_l1(cube: Cube, main: Variable, contents: Contents) -> Cube:
+    raise BandsiftError(f"{contents.name} is PRISMA L1, which bandsift does not read. Use the scene's L2B, L2C or L2D.")
+
+
 def _prisma_faults(codes: Array) -> Array:
     faulty: Flags = (codes != PRISMA_SOUND_CODES[0]) & (codes != PRISMA_SOUND_CODES[1])
     return faulty.view(np.uint8)
@@ -167,7 +171,8 @@ class Product:
 PRODUCTS = (
     Product("EMIT", "reflectance|radiance", BIP, _emit, True, "EMIT|location/glt_x|sensor_band_parameters/wavelengths"),
     Product("NEON AOP", "[^/]+/Reflectance/Reflectance_Data", BIP, _neon),
-    Product("PRISMA L2", "HDFEOS/SWATHS/PRS_L2[BCD]_HCO/Data Fields/VNIR_Cube", BIL, _prisma),
+    Product("PRISMA L2", "HDFEOS/SWATHS/PRS_L2[BCD]_HCO/Data Fields/(VNIR|SWIR)_Cube", BIL, _prisma),
+    Product("PRISMA L1", "HDFEOS/SWATHS/PRS_L1_H[CR]O/Data Fields/(VNIR|SWIR)_Cube", BIL, _refuse_prisma_l1),
     Product("Tanager", "HDFEOS/(GRIDS|SWATHS)/HYP/Data Fields/(surface_reflectance|toa_radiance)", BSQ, _tanager),
     Product("AVIRIS NetCDF", "reflectance/reflectance", BSQ),
     Product("AVIRIS NetCDF", "radiance/radiance", BSQ, in_sensor_geometry=True),
