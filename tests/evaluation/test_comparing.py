@@ -289,7 +289,7 @@ def test_the_commands_print_and_save_what_python_gives(scene, run, tmp_path):
     expected = bandsift.compare(cube, k=3, labels=labels, runs=2, train_share=0.5).result("sift")
 
     run("select", "scene.hdr", "-k", 3, "-o", "bands.json")
-    printed = json.loads(run("evaluate", "scene.hdr", "bands.json", *test, "--json", "-o", "scores.csv").stdout)
+    printed = json.loads(run("evaluate", "bands.json", "scene.hdr", *test, "--json", "-o", "scores.csv").stdout)
     assert printed["results"][0]["classifiers"]["knn"]["overall_accuracy"] == accuracy(expected)
     saved = list(csv.DictReader(io.StringIO((tmp_path / "scores.csv").read_text())))
     assert float(saved[0]["overall_accuracy"]) == accuracy(expected)
@@ -297,7 +297,10 @@ def test_the_commands_print_and_save_what_python_gives(scene, run, tmp_path):
     rows = csv.DictReader(io.StringIO(run("evaluate", "scene.hdr", "--indices", "0,4", "--csv").stdout))
     assert next(rows)["band_numbers"] == "1 5"
 
-    assert "is an input" in run("evaluate", "scene.hdr", "bands.json", "-o", "bands.json", "--overwrite", fails=True)
+    assert "is an input" in run("evaluate", "bands.json", "scene.hdr", "-o", "bands.json", "--overwrite", fails=True)
     assert "exists" in run("compare", "scene.hdr", "-o", "scores.csv", fails=True)
     assert ".csv or .json" in run("compare", "scene.hdr", "-o", "scores.xlsx", fails=True)
-    assert "scene first" in run("evaluate", "bands.json", "scene.hdr", fails=True)
+    assert "selection first" in run("evaluate", "scene.hdr", "bands.json", fails=True)
+    assert "Too many" in run("evaluate", "bands.json", "scene.hdr", "scene.hdr", fails=True)
+    with pytest.raises(BandsiftError, match=r"evaluate\(scene, selection\)"):
+        bandsift.evaluate(bandsift.Selection.load("bands.json"), cube)

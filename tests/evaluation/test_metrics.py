@@ -3,7 +3,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics as reference
-from sklearn.linear_model import LinearRegression
 
 from bandsift.evaluation import metrics
 
@@ -47,6 +46,7 @@ def test_the_rebuilding_error_is_that_of_a_regression_on_held_out_pixels():
     rng = np.random.default_rng(0)
     features = 1000 + rng.standard_normal((60, 4)) * [1, 100, 0.01, 0]
     targets, train = features @ rng.standard_normal((4, 6)) + rng.standard_normal((60, 6)), np.arange(60) < 20
-    predicted = LinearRegression(tol=0).fit(features[train, :3], targets[train]).predict(features[~train, :3])
+    design = np.c_[features[:, :3] - 1000, np.ones(60)]
+    predicted = design[~train] @ np.linalg.lstsq(design[train], targets[train])[0]
     expected = reference.mean_squared_error(targets[~train], predicted, multioutput="raw_values")
     np.testing.assert_allclose(metrics.rebuilding_error(features, targets, train), expected, rtol=1e-6)

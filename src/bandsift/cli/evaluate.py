@@ -4,25 +4,37 @@ import click
 
 from bandsift import evaluation
 from bandsift.cli import scores, shared, values
+from bandsift.errors import BandsiftError
 
 
 @click.command()
+@click.argument("selections", metavar="[SELECTION]", nargs=-1, type=shared.PATH)
 @shared.source
-@click.argument("chosen", metavar="[SELECTION]", required=False, type=shared.PATH)
 @shared.listed("--band-numbers", type=values.WHOLE_NUMBERS, help="Score these bands, from 1: 12,30,55.")
 @shared.listed("--indices", type=values.WHOLE_NUMBERS, help="Score these bands, from 0.")
 @shared.listed("--wavelengths-nm", type=values.NUMBERS, help="Score the bands at these wavelengths: 550,670,860.")
 @click.option("--tolerance-nm", type=float, help="How far a band may lie from the selection's wavelength.")
 @scores.options
-def evaluate(**keywords: Any) -> None:
+def evaluate(selections: tuple[str, ...], source: str, **keywords: Any) -> None:
     """Score a selection or a list of bands.
 
     It stands beside as many evenly spaced bands and all bands. With labels, classifiers are trained and tested too.
 
     \b
     Examples:
+      bandsift evaluate bands.json indian-pines --runs 2
       bandsift evaluate indian-pines --band-numbers 12,30,42,70,120,170 --runs 2
       bandsift evaluate indian-pines --wavelengths-nm 550,670,860,1650 --split blocks --runs 2
     """
+    if len(selections) > 1:
+        raise BandsiftError("Too many files were given. Give at most one selection, and then one scene.")
+    if source.lower().endswith(".json"):
+        raise BandsiftError(f"{source} stands where the scene should. Give the selection first, then the scene.")
     keywords |= {name: keywords[name] or None for name in ("band_numbers", "indices", "wavelengths_nm")}
-    scores.run(evaluation.evaluate, (keywords["source"], keywords["chosen"], keywords["labels"]), **keywords)
+    scores.run(
+        evaluation.evaluate,
+        (source, *selections, keywords["labels"]),
+        source=source,
+        chosen=next(iter(selections), None),
+        **keywords,
+    )

@@ -58,7 +58,7 @@ def evaluate(
     `tolerance_nm` is as in `apply`, and the other arguments are those of `compare`.
     """
     if isinstance(source, Selection) or (is_path(source) and str(source).lower().endswith(".json")):
-        raise BandsiftError("A selection was given in place of the scene. Give the scene first, then the selection.")
+        raise BandsiftError("A selection was given in place of the scene. Call evaluate(scene, selection).")
     lists = {"band_numbers": band_numbers, "indices": indices, "wavelengths_nm": wavelengths_nm}
     typed = {name: _numbers(name, values) for name, values in lists.items() if values is not None}
     if len(typed) + (chosen is not None) != 1 or not isinstance(chosen, Selection | str | os.PathLike | None):
