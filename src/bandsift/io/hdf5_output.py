@@ -12,17 +12,33 @@ import h5py
 class _Stream(FileIO):
     """Keeps a full disk from HDF5, which could then not close its file and would crash the process."""
 
-    failure: OSError | None = None
+    def __init__(self, path: Path) -> None:
+        super().__init__(path, "w+")
+        self.failure: OSError | None = None
+        self._unwritten: list[tuple[int, bytes]] = []
 
     def write(self, data: Any) -> int:
         view = memoryview(data).cast("B")
-        size = len(view)
+        start, size = self.tell(), len(view)
         try:
             while view and self.failure is None:
                 view = view[super().write(view) :]
         except OSError as error:
             self.failure = error.with_traceback(None)
+        if view:
+            self._unwritten.append((start + size - len(view), bytes(view)))
         return size
+
+    def readinto(self, buffer: Any) -> int:
+        """Fills the whole buffer as if every write had worked, since h5py takes a short read for a full one."""
+        view, start = memoryview(buffer).cast("B"), self.tell()
+        count = super().readinto(view) or 0
+        view[count:] = bytes(len(view) - count)
+        for offset, data in self._unwritten:
+            first, last = max(start, offset), min(start + len(view), offset + len(data))
+            if first < last:
+                view[first - start : last - start] = data[first - offset : last - offset]
+        return len(view)
 
     def truncate(self, size: int | None = None) -> int:
         try:
@@ -39,7 +55,7 @@ class _Stream(FileIO):
 @contextmanager
 def created(path: Path, **options: Any) -> Iterator[tuple[Any, Callable[[], None]]]:
     """The file, and a check to call between blocks so that a failed write ends the work early."""
-    with _Stream(path, "w+") as stream:
+    with _Stream(path) as stream:
         try:
             with h5py.File(stream, "w", **options) as file:
                 yield file, stream.check
