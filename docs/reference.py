@@ -77,6 +77,8 @@ def members(cls):
         for node, following in pairwise([*ast.parse(inspect.getsource(base)).body[0].body, None]):
             if isinstance(node, ast.AnnAssign) and isinstance(following, ast.Expr):
                 yield node.target.id, following.value.value
+            elif cls is bandsift.Options:  # Users meet it only as keywords.
+                continue
             elif isinstance(node, ast.FunctionDef) and not node.name.startswith("_") and ast.get_docstring(node):
                 member = getattr(cls, node.name)
                 yield call(node.name, member) if callable(member) else node.name, ast.get_docstring(node)

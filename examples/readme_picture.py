@@ -15,7 +15,8 @@ above, below = figure.subfigures(2, height_ratios=(1.9, 1))
 spectrum = figures.spectrum(evidence, above.add_subplot())
 spectrum.set_ylabel("radiance (counts)")
 above.suptitle(
-    f"Indian Pines: {len(chosen)} of {len(chosen.source)} bands keep {1 - chosen.signal_lost:.1%} of the signal",
+    f"Indian Pines: these {len(chosen)} of {len(chosen.source)} bands lose "
+    f"{1 - chosen.signal_lost / chosen.even_signal_lost:.0%} less signal than evenly spaced ones",
     weight="bold",
 )
 

@@ -40,7 +40,7 @@ class Cube:
     columns: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """A table's descriptive columns, one text per spectrum."""
     labels: Indices | None = None
-    """Classes that come with a bundled scene, 0 where unlabelled. Only evaluation reads them."""
+    """Classes that come with a bundled scene, 0 where unlabelled. An unsupervised method never sees them."""
     class_names: Mapping[int, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:

@@ -48,7 +48,7 @@ def locate(
     for place in np.flatnonzero(unfit):
         raise BandsiftError(
             f"{name} has no band to match {source.label(indices[place])} of the selection: the nearest is its "
-            f"{target.label(found[place])}, {distance[place]:.3g} nm away. Select again on this scene, "
+            f"{target.label(found[place])}, {round(distance[place], 2):g} nm away. Select again on this scene, "
             "or accept that with --tolerance-nm (tolerance_nm=)."
         )
     for first, second in zip(*np.nonzero(np.triu(found[:, None] == found, 1)), strict=True):

@@ -31,6 +31,7 @@ class Selection:
     adds: Floats
     """In that order, the share of the signal that each band adds to those before it."""
     signal_lost: float
+    """The share of the signal that these bands cannot rebuild."""
     even_signal_lost: float
     """What as many evenly spaced bands lose."""
     source: Bands
@@ -43,7 +44,9 @@ class Selection:
     screened: Mapping[int, str]
     """The index of each band that could not be chosen, with the reason."""
     pixels: PixelCounts
+    """How many there were (`total`), were `used`, and were `rejected` for each reason."""
     restoration: Restoration
+    """The linear map back to all bands: `mean`, `matrix` and each band's expected `error`."""
     k_reason: str | None = None
     """Why there are this many bands, if the number was not given."""
     notes: tuple[str, ...] = ()
@@ -233,6 +236,7 @@ class Selection:
 
     @classmethod
     def load(cls, path: PathLike) -> "Selection":
+        """Read what `save` or `select -o` wrote."""
         with saved.reading(Path(path), FORMAT) as record:
             model, files = saved.read_model(Path(path), record)
             return cls.from_dict(record, model=model, files=files)
