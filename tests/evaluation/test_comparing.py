@@ -52,6 +52,7 @@ def test_blocks_expose_labels_that_only_neighbours_give_away():
     assert blocks < 0.65
 
 
+@pytest.mark.filterwarnings("ignore:Bands were matched by position")
 def test_without_labels_the_label_free_metrics_remain(scene):
     cube = scene[0].astype(np.float32)
     chosen = bandsift.select(cube, 4)
@@ -120,6 +121,7 @@ def shown(monkeypatch):
     return problems
 
 
+@pytest.mark.filterwarnings("ignore:Bands were matched by position")
 @pytest.mark.parametrize("how", ["compare", "evaluate"])
 def test_a_supervised_method_sees_each_run_s_training_pixels_and_nothing_else(scene, shown, tmp_path, how):
     cube, labels = scene

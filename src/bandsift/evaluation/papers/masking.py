@@ -219,4 +219,7 @@ def _training_finding(held_out: Ours, on_training: Ours, published: Published) -
 def _signal_finding(found: Evaluation, k: int) -> str:
     even = found.result(EVEN, k).signal_lost.mean
     ratios = ", ".join(f"{method} {found.result(method, k).signal_lost.mean / even:.2f}" for method in _METHODS)
-    return f"Signal lost at k = {k}, as a multiple of what evenly spaced bands lose: {ratios}."
+    return (
+        f"Signal lost at k = {k}, as a multiple of what evenly spaced bands lose: {ratios}. A high multiple means "
+        "noisy or redundant bands, which score low under any protocol."
+    )
