@@ -72,15 +72,18 @@ def _column(folder, interleave):
     peer, product = min(blockwise.seconds, 10 * calc_stats.seconds), _matrix_product(ROWS * scenes.COLUMNS)
     chosen = bandsift.select(path, 15)
     saved = chosen.save(folder / "large.json", overwrite=True)
-    clear, output = partial(_clear, folder), folder / f"output.{interleave}"
-    same_layout = "-of", "ENVI", "-co", f"INTERLEAVE={interleave}"
+    clear, output = partial(_clear, folder), folder / "output.bsq"
+    # Both write BSQ. Writing BIP takes GDAL minutes, which would flatter us.
+    same_layout = "-of", "ENVI", "-co", "INTERLEAVE=bsq"
     applied, gdal = commands(_apply(saved, path, output), _translate(chosen, path, output, *same_layout), before=clear)
     report = [BANDSIFT, "report", "-k", 15, "-o", folder / "output.html"]
     page, small_page = commands([*report, path], [*report, "indian-pines"], before=clear)
-    huge = scenes.sparse(folder, 10 * ROWS, interleave)
-    jobs = _select(huge), _select(huge, "--pixels", "all"), _apply(saved, huge, output)
-    tenfold = commands(*jobs, repeats=1, before=clear)
-    huge.unlink()
+    sparse = []
+    for rows in (ROWS, 10 * ROWS):
+        holed = scenes.sparse(folder, rows, interleave)
+        jobs = _select(holed), _select(holed, "--pixels", "all"), _apply(saved, holed, output)
+        sparse.append(commands(*jobs, repeats=1, before=clear))
+        holed.unlink()
     clear()
 
     def memory(costs):
@@ -105,7 +108,8 @@ def _column(folder, interleave):
         "over the report on Indian Pines": ("at most 2x", at_most(page.seconds / small_page.seconds, 2)),
         "peak MB: report": ("under 600", at_most(page.megabytes, 600, "")),
         "peak MB: select, all pixels, apply": ("under 400", memory([sampled, full, applied])),
-        "the same at ten times the size": ("no higher", memory(tenfold)),
+        "the same on a sparse file, 97.5% fill": ("", memory(sparse[0])),
+        "and on one ten times the size": ("no higher", memory(sparse[1])),
     }, gdal.seconds / applied.seconds
 
 

@@ -35,7 +35,9 @@ def read_probe(cube: Cube, region: Region, screen: PixelScreen, wanted: float) -
     height, width = region.shape
     rows, columns = lattice(height, width, wanted * height * width / region.size)
     rows, columns = rows + region.rows.start, columns + region.columns.start
-    step = RUN * max(1, 3 * SAMPLE_PIXELS // (2 * RUN * len(columns)))
+    # A denser lattice is mostly fill, and is held only a little at a time, unless that would decode tiles again.
+    held = SAMPLE_PIXELS // 4 if wanted > SAMPLE_PIXELS and not cube.pixels.chunk else 3 * SAMPLE_PIXELS // 2
+    step = RUN * max(1, held // (RUN * len(columns)))
     batches = [rows[start : start + step] for start in range(0, len(rows), step)]
 
     def read(down: Indices) -> Probe | None:

@@ -173,7 +173,8 @@ def _probe(
         enough = len(verdict.members) >= SAMPLE_PIXELS // 2 or len(probe.row) >= 3 * SAMPLE_PIXELS
         if (enough and len(verdict.members)) or probe.examined >= region.size:
             return screen, dropped, probe, verdict
-        wanted *= float(np.clip(SAMPLE_PIXELS / max(1, len(verdict.members)), 2, 8))
+        wanted *= float(np.clip(0.75 * SAMPLE_PIXELS / max(1, len(verdict.members)), 2, 8))
+        del probe, verdict
 
 
 def _fits_float32(verdict: Verdict, judged: Flags) -> bool:

@@ -6,8 +6,9 @@ Reads go into buffers of a bounded size, since the pages of a lasting memory map
 import math
 import os
 import sys
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from io import FileIO
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,8 @@ INTERLEAVES: dict[str, Axes] = {"bsq": (2, 0, 1), "bil": (0, 2, 1), "bip": (0, 1
 _BATCH_BYTES = 1 << 20  # Stays in the processor's cache between the read and the picking.
 _GAP_BYTES = 16 << 10  # Reading through a gap this small is faster than making a second request.
 _ADVICE_BYTES = 128 << 10  # Linux cuts longer advice down to the disk's read-ahead size.
+_SMALL_BYTES = 16 << 10
+_SMALL_READS = threading.Lock()  # Threads that each make many short reads spend their time trading the interpreter.
 
 
 class RawPixels(Pixels):
@@ -87,12 +90,13 @@ class RawPixels(Pixels):
         firsts = np.concatenate([[0], np.flatnonzero(np.diff(starts) != line_bytes) + 1])
         edges = (np.append(firsts, len(starts)) * line_bytes).tolist()
         buffer = into.data.cast("B")
-        for offset, begin, end in zip(starts[firsts].tolist(), edges, edges[1:], strict=False):
-            file.seek(offset)
-            while begin < end:
-                if not (count := file.readinto(buffer[begin:end])):
-                    raise BandsiftError(f"{self._path} shrank while it was being read. Run again once it is whole.")
-                begin += count
+        with _SMALL_READS if len(buffer) < _SMALL_BYTES * len(firsts) else nullcontext():
+            for offset, begin, end in zip(starts[firsts].tolist(), edges, edges[1:], strict=False):
+                file.seek(offset)
+                while begin < end:
+                    if not (count := file.readinto(buffer[begin:end])):
+                        raise BandsiftError(f"{self._path} shrank while it was being read. Run again once it is whole.")
+                    begin += count
 
     @contextmanager
     def _opened(self) -> Iterator[FileIO]:
