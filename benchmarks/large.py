@@ -73,7 +73,6 @@ def _column(folder, interleave):
     chosen = bandsift.select(path, 15)
     saved = chosen.save(folder / "large.json", overwrite=True)
     clear, output = partial(_clear, folder), folder / "output.bsq"
-    # Both write BSQ. Writing BIP takes GDAL minutes, which would flatter us.
     same_layout = "-of", "ENVI", "-co", "INTERLEAVE=bsq"
     applied, gdal = commands(_apply(saved, path, output), _translate(chosen, path, output, *same_layout), before=clear)
     report = [BANDSIFT, "report", "-k", 15, "-o", folder / "output.html"]
