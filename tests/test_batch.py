@@ -80,6 +80,14 @@ def test_a_reference_among_the_scenes_is_no_scene(archive, run):
     run("select", "archive", "-k", 5, "--white", "archive/panel.img", "--write", "out", "-o", "out/bands.json")
     assert len(bandsift.Selection.load("out/bands.json").source_names) == 6
     assert len(list(archive.parent.glob("out/*.hdr"))) == 6
+    assert len(bandsift.apply("out/bands.json", archive, white=archive / "panel.img")) == 6
+
+
+def test_a_supervised_method_finds_its_one_scene_beside_a_reference(tmp_path):
+    save_envi(tmp_path / "scene", SCENES[0])
+    white = save_envi(tmp_path / "panel", np.full((2, 30, 48), 9000, np.int16))
+    labels = 1 + (SCENES[0][..., 0] > np.median(SCENES[0][..., 0]))
+    assert bandsift.select(tmp_path, 3, method="supervised", labels=labels, white=white).source_names == ("scene.hdr",)
 
 
 def test_every_scene_that_does_not_match_is_named(archive):
@@ -119,6 +127,14 @@ def test_what_a_killed_process_left_is_cleared_away(archive, chosen, tmp_path):
     (out / ".line0.hdr.0123456789ab.partial").mkdir()
     assert bandsift.apply(chosen, archive, out).written == (out / "line0.hdr",)
     assert_complete(out, chosen)
+
+
+def test_a_damaged_receipt_counts_as_none(archive, chosen, tmp_path):
+    out = tmp_path / "out"
+    bandsift.apply(chosen, archive, out)
+    receipt = out / ".bandsift/line0.hdr.json"
+    receipt.write_text(json.dumps({"origin": json.loads(receipt.read_text())["origin"]}))
+    assert bandsift.apply(chosen, archive, out, overwrite=True).written == (out / "line0.hdr",)
 
 
 def test_one_bad_file_costs_no_other_its_output(archive, chosen, run):
@@ -172,7 +188,7 @@ def test_killing_a_worker_mid_run_changes_nothing(archive, chosen, client, tmp_p
     client.register_plugin(KillOnce(), name="kill")
     remote = bandsift.select(archive, 5, scheduler=client)
     bandsift.apply(remote, archive, tmp_path / "out", scheduler=client)
-    client.wait_for_workers(2)
+    client.wait_for_workers(2, timeout=120)
     client.unregister_worker_plugin("kill")
     assert marker.exists()
     np.testing.assert_array_equal(remote.indices, chosen.indices)

@@ -58,6 +58,12 @@ def test_max_loss_gives_the_fewest_bands_on_the_curve():
         np.testing.assert_array_equal(chosen.indices, curve.indices[len(chosen) - 1])
 
 
+def test_the_curve_takes_one_k_of_any_whole_type():
+    assert bandsift.loss_curve(SCENE, np.int64(3)).k.tolist() == [3]
+    with pytest.raises(bandsift.BandsiftError, match="whole number"):
+        bandsift.loss_curve(SCENE, 3.5)
+
+
 @pytest.mark.parametrize(
     ("keywords", "message"),
     [
@@ -66,6 +72,11 @@ def test_max_loss_gives_the_fewest_bands_on_the_curve():
         ({"k": 49}, "at most 48"),
         ({"k": 3, "max_loss": 0.1}, "only one"),
         ({"max_loss": 5}, "from 0 to 1"),
+        ({"max_loss": "2%"}, "such as 0.02"),
+        ({"min_spacing_nm": "30"}, "Give a number"),
+        ({"exclude_nm": 1400}, "not a range"),
+        ({"include_band_numbers": [np.nan]}, "no band number nan"),
+        ({"method": ["sift"]}, "Unknown method"),
         ({"method": "shift"}, "Did you mean 'sift'"),
         ({"method": "random", "sead": 1}, "Did you mean 'seed'"),
         ({"method": "random", "seed": "x"}, "takes a whole number"),

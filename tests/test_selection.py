@@ -49,6 +49,14 @@ def test_the_saved_file_is_strict_json(tmp_path):
     assert record["screened"] == [{"index": 2, "band_number": 3, "reason": "nodata in every pixel"}]
 
 
+def test_an_open_range_is_saved_as_strict_json_with_the_same_meaning(tmp_path):
+    limits = {"range_nm": (-np.inf, 490), "exclude_nm": np.array([475, np.inf])}
+    chosen = bandsift.select(SCENE, 3, wavelengths=wavelengths(12), **limits)
+    options = json.loads(chosen.save(tmp_path / "bands.json").read_text(), parse_constant=pytest.fail)["options"]
+    again = bandsift.select(SCENE, 3, **options | {"wavelengths": wavelengths(12)})
+    assert list(again.screened) == list(chosen.screened) == [2, 8, 9, 10, 11]
+
+
 def test_a_file_of_format_version_1_opens_whole():
     path = Path(__file__).with_name("selection-v1.json")
     assert bandsift.Selection.load(path).to_dict() == json.loads(path.read_text())

@@ -1,6 +1,6 @@
 """What is known of each band."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -93,7 +93,7 @@ class Bands:
         """0-based indices for 1-based band numbers that a user gave."""
         numbers = list(band_numbers)
         for number in numbers:
-            if number != int(number) or not 1 <= number <= self.count:
+            if not 1 <= number <= self.count or number != int(number):
                 raise BandsiftError(f"There is no band number {number}. Band numbers run from 1 to {self.count}.")
         return np.array(numbers, dtype=np.intp) - 1
 
@@ -121,6 +121,10 @@ class Bands:
 def _usual_steps(steps: Floats) -> Floats:
     """For each band the median of the six steps around it, which a gap in the spectrum does not move."""
     return np.sort(np.lib.stride_tricks.sliding_window_view(np.pad(steps, 3, "symmetric"), 6))[:, 2]
+
+
+def indices_without(count: int, left_out: Container[int]) -> Indices:
+    return np.array([index for index in range(count) if index not in left_out], dtype=np.intp)
 
 
 def format_numbers(numbers: Iterable[int]) -> str:

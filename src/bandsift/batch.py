@@ -1,4 +1,4 @@
-"""Run one job for each of many scenes, here or on a Dask cluster. The only file that knows Dask."""
+"""Run one job for each of many scenes, here or on a Dask cluster. No other file talks to a scheduler."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager

@@ -4,12 +4,13 @@ import operator
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from functools import cache
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from bandsift.arrays import Floats, Indices
-from bandsift.bands import format_numbers
+from bandsift.bands import format_numbers, indices_without
 from bandsift.errors import BandsiftError
 from bandsift.methods import registry
 from bandsift.methods.base import Choice, Method, Problem, Training
@@ -40,7 +41,7 @@ class Candidates:
     def of(cls, survey: Survey, options: Options, k: int = 1, training: Training | None = None) -> "Candidates":
         """The usable bands, with doubtful ones given back if there would be fewer than k."""
         bands = survey.statistics.bands
-        for index in (*options.required(bands), *bands.indices_of(options.keep_band_numbers).tolist()):
+        for index in np.flatnonzero(options.kept(bands)).tolist():
             if index in survey.dropped and index not in options.excluded(bands):
                 raise BandsiftError(
                     f"Cannot keep {bands.label(index)}, which is {survey.dropped[index]}. Leave it out."
@@ -53,7 +54,7 @@ class Candidates:
             doubtful = [index for index in doubtful if survey.doubtful[index] != NOISE]
         given_back = doubtful[: max(0, k - live + len(doubtful))]
         screened = dict(survey.dropped) | {index: survey.doubtful[index] for index in doubtful[len(given_back) :]}
-        indices = np.array([index for index in range(len(bands)) if index not in screened], dtype=np.intp)
+        indices = indices_without(len(bands), screened)
         numbers = format_numbers(index + 1 for index in given_back)
         note = f"Band numbers {numbers} are noise or copies, but were kept: {k} bands cannot be chosen without them."
         problem = Problem(
@@ -134,7 +135,7 @@ class Candidates:
 
 def check_count(k: Any, max_loss: float | None = None) -> int | None:
     """Refuse a request for an impossible number of bands before any pixel is read."""
-    if max_loss is not None and not 0 <= max_loss < 1:
+    if max_loss is not None and not (isinstance(max_loss, Real) and 0 <= float(max_loss) < 1):
         raise BandsiftError(f"The maximum loss is {max_loss}. Give a share from 0 to 1, such as 0.02 for 2%.")
     if k is None:
         return None

@@ -1,6 +1,6 @@
 """A sensor's limits, as the user states them, turned into excluded bands and rules for the search."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -36,6 +36,10 @@ class Constraints:
     def __post_init__(self) -> None:
         for name in ("exclude_band_numbers", "include_band_numbers", "include_nm"):
             object.__setattr__(self, name, numbers_of(name, getattr(self, name)))
+        if not (isinstance(self.min_spacing_nm, Real) and self.min_spacing_nm >= 0):
+            raise BandsiftError(f"The minimum spacing is {self.min_spacing_nm!r} nm. Give a number, 0 or more.")
+        if not isinstance(self.exclude_nm, Sized):
+            raise _not_a_range(self.exclude_nm)
 
     def ruled_out(self, centres: Floats) -> dict[int, str]:
         """Which of these wavelengths the ranges rule out, and why."""
@@ -82,8 +86,6 @@ class Constraints:
 
     def rules(self, bands: Bands, usable: Indices) -> Rules:
         """Rules over the positions in `usable`, which holds every required band."""
-        if not self.min_spacing_nm >= 0:
-            raise BandsiftError(f"The minimum spacing is {self.min_spacing_nm} nm. Give 0 or more.")
         rules = Rules(
             required=tuple(np.searchsorted(usable, self.required(bands)).tolist()),
             positions=_wavelengths(bands)[usable] if self.min_spacing_nm else None,
@@ -120,8 +122,12 @@ def numbers_of(name: str, given: Any) -> tuple[Any, ...]:
 def _span(given: object) -> Span:
     ends = numbers_of("The range", given) if not isinstance(given, str) else ()
     if len(ends) != 2 or not ends[0] <= ends[1]:
-        raise BandsiftError(f"{given!r} is not a range of wavelengths. Give two numbers in nm, the lower first.")
+        raise _not_a_range(given)
     return float(ends[0]), float(ends[1])
+
+
+def _not_a_range(given: object) -> BandsiftError:
+    return BandsiftError(f"{given!r} is not a range of wavelengths. Give two numbers in nm, the lower first.")
 
 
 def _extent(wavelengths: Floats) -> str:

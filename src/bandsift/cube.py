@@ -1,4 +1,4 @@
-"""Cube: a lazy source of pixel blocks, with all that describes them."""
+"""Cube: a scene's unread pixels, together with its metadata."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -51,7 +51,7 @@ class Cube:
 
     @property
     def shape(self) -> tuple[int, ...]:
-        """(rows, columns, bands), or (samples, bands) for a table."""
+        """Rows, columns and bands; a table has only spectra and bands."""
         rows, columns, bands = self.pixels.shape
         return (rows, bands) if self.is_table else (rows, columns, bands)
 

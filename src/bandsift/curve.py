@@ -86,7 +86,7 @@ def loss_curve(
     """
     options, parameters = Options.split(keywords)
     chooser = registry.create(method, parameters, other_keywords=Options.names())
-    counts = sorted({check_count(count) or 1 for count in ([k] if isinstance(k, int) else k if k is not None else ())})
+    counts = sorted({count for one in (k if isinstance(k, Iterable) else [k]) if (count := check_count(one))})
     found, training = prepare(source, method, chooser, options, labels, scheduler)
     candidates = Candidates.of(found, options, max(counts, default=1), training)
     return LossCurve.of(candidates, method, chooser, counts or candidates.counts[:USUAL_MOST])

@@ -9,6 +9,8 @@ from typing import Any, Literal
 
 import numpy as np
 
+from bandsift.arrays import Flags
+from bandsift.bands import Bands
 from bandsift.constraints import Constraints, numbers_of
 from bandsift.cube import Cube
 from bandsift.errors import BandsiftError
@@ -18,6 +20,7 @@ from bandsift.scenes import is_path, portable
 
 OPENING = ("variable", "wavelengths", "white", "dark")
 IN_MEMORY = "<in memory>"
+_FAR_NM = 999_999  # Stands for the open end of a range, since JSON has no infinity.
 _FILES = ("wavelengths", "white", "dark", "mask")
 
 
@@ -63,6 +66,10 @@ class Options(Constraints):
         given = {key: value for key, value in keywords.items() if key in names and value is not None}
         return cls(**given), {key: value for key, value in keywords.items() if key not in names}
 
+    def kept(self, bands: Bands) -> Flags:
+        """The bands that screening must leave as candidates."""
+        return np.isin(np.arange(len(bands)), [*self.required(bands), *bands.indices_of(self.keep_band_numbers)])
+
     def open(self, source: Source) -> Cube:
         return open_cube(source, **{name: getattr(self, name) for name in OPENING})
 
@@ -102,5 +109,7 @@ def _plain(value: Any) -> Any:
     if isinstance(value, os.PathLike):
         return os.fspath(value)
     if isinstance(value, np.ndarray | np.generic):
-        return value.tolist()
+        return _plain(value.tolist())
+    if isinstance(value, float) and np.isinf(value):
+        return _FAR_NM if value > 0 else 0
     return [_plain(item) for item in value] if isinstance(value, list | tuple | range | set) else value

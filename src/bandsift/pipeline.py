@@ -1,4 +1,4 @@
-"""select() and apply(): the only place that joins the steps."""
+"""select() and apply(), from a user's arguments to the result."""
 
 import os
 from collections.abc import Sequence
@@ -58,7 +58,7 @@ def prepare(
         if labels is not None:
             raise BandsiftError(f"The method {name} never sees labels. Leave them out, or use the method supervised.")
         return survey(source, options, scheduler), None
-    scene, *others = list_scenes(source)
+    scene, *others = list_scenes(source, options.files())
     if others:
         raise BandsiftError(f"The method {name} takes one scene with its labels. Give only one.")
     with options.opened(scene) as cube:
@@ -143,9 +143,9 @@ def apply(
         ortho,
         tolerance_nm,
     )
-    if output is None:
-        return [job.in_memory(scene) for scene in list_scenes(source)] if is_many(source) else job.in_memory(source)
     scenes = list_scenes(source, job.options.files())
+    if output is None:
+        return [job.in_memory(scene) for scene in scenes] if is_many(source) else job.in_memory(source)
     if names_folder(output, source):
         return _apply_to_many(job, scenes, Path(output), ending, overwrite, scheduler)
     if len(scenes) > 1:

@@ -17,7 +17,7 @@ def write_once(cube: Cube, target: Path, recipe: str, *, overwrite: bool, inputs
     receipt = target.parent / FOLDER / f"{target.name}.json"
     origin = {"recipe": recipe, "inputs": {str(file.resolve()): _state(file) for file in cube.files}}
     earlier = _read(receipt)
-    if earlier.get("origin") == origin:
+    if earlier.get("origin") == origin and isinstance(earlier.get("outputs"), dict):
         # No outputs are listed if a process was killed while it wrote; what it left is then ours to replace.
         states = [(state, _state(target.with_name(name))) for name, state in earlier["outputs"].items()]
         if states and all(then == now for then, now in states):

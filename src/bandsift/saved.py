@@ -73,9 +73,7 @@ def reading(path: Path, *formats: str) -> Iterator[dict[str, Any]]:
 
 
 def _unusable(path: Path, cause: str) -> BandsiftError:
-    return BandsiftError(
-        f"{path} is not a selection that can be used: {cause}. Give a file as bandsift saved it."
-    )
+    return BandsiftError(f"{path} is not a selection that can be used: {cause}. Give a file as bandsift saved it.")
 
 
 def read_model(path: Path, record: Mapping[str, Any]) -> tuple[dict[str, Array], tuple[Path, ...]]:

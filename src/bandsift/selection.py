@@ -10,7 +10,7 @@ import numpy as np
 
 from bandsift import saved, text
 from bandsift.arrays import Array, Floats, Indices
-from bandsift.bands import Bands, format_numbers
+from bandsift.bands import Bands, format_numbers, indices_without
 from bandsift.cube import Cube
 from bandsift.errors import notify
 from bandsift.matching import locate
@@ -72,7 +72,7 @@ class Selection:
 
     @property
     def band_numbers(self) -> Indices:
-        """1-based, as ENVI and GDAL count."""
+        """Counted from 1, like the bands in ENVI and GDAL."""
         return self.indices + 1
 
     @property
@@ -83,7 +83,7 @@ class Selection:
     @property
     def usable_indices(self) -> Indices:
         """The bands that the method chose from."""
-        return np.array([index for index in range(len(self.source)) if index not in self.screened], dtype=np.intp)
+        return indices_without(len(self.source), self.screened)
 
     def locate(self, cube: Cube, tolerance_nm: float | None = None) -> Indices:
         """Where a cube keeps the chosen bands, in the order of `indices`."""

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from bandsift.arrays import Flags, Floats, Indices
+from bandsift.bands import indices_without
 from bandsift.cube import Cube
 from bandsift.errors import BandsiftError
 from bandsift.moments import Moments, extremes
@@ -57,7 +58,7 @@ class Survey:
     @property
     def live(self) -> Indices:
         """The indices of the bands that were not dropped."""
-        return _without(len(self.statistics), self.dropped)
+        return indices_without(len(self.statistics), self.dropped)
 
     def with_doubts(self, kept: Flags) -> "Survey":
         """With noise and copies named, apart from `kept` bands. Many scenes are judged once merged, as one."""
@@ -89,10 +90,6 @@ class Survey:
         )
 
 
-def _without(count: int, dropped: Mapping[int, str]) -> Indices:
-    return np.array([index for index in range(count) if index not in dropped], dtype=np.intp)
-
-
 def _merge_reasons(parts: Sequence[Survey], reasons: Sequence[Mapping[int, str]]) -> dict[int, str]:
     """Each band's first reason, naming the scene unless all agree."""
     merged: dict[int, str] = {}
@@ -110,8 +107,8 @@ def survey_cube(
 ) -> Survey:
     """Probe a cube for fill and dead bands, then take the statistics of the valid pixels.
 
-    Screening leaves `kept` bands alone, and `excluded` ones cost no pixel. Without `screen`, only what no arithmetic
-    could use is left out: declared nodata, NaN, infinity and constant bands.
+    Screening drops a `kept` band only if it has nothing to give, and `excluded` ones cost no pixel. Without `screen`,
+    only what no arithmetic could use is left out: declared nodata, NaN, infinity and constant bands.
     """
     if not screen:
         cube = replace(cube, quality=None, saturated=None)

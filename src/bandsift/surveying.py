@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from bandsift import batch
-from bandsift.arrays import Array, Flags
+from bandsift.arrays import Array
 from bandsift.bands import Bands
 from bandsift.cube import Cube
 from bandsift.errors import BandsiftError, notify
@@ -20,7 +20,7 @@ from bandsift.options import Options
 from bandsift.region import Region
 from bandsift.sample import SAMPLE_PIXELS, Sample
 from bandsift.scenes import is_path, list_scenes, portable
-from bandsift.survey import NoValidPixelError, Survey, survey_cube
+from bandsift.survey import CONSTANT, NoValidPixelError, Survey, survey_cube
 
 _MERGE_AT = 8  # Summaries held at once, so that memory does not grow with the archive.
 _OTHER_UNITS = 500  # Cloud is tens of times brighter than water; counts are thousands of times their reflectance.
@@ -47,20 +47,14 @@ def _read(cube: Cube, options: Options) -> Survey:
         Region.of(cube.pixels.shape[:2], options.window, mask),
         all_pixels=options.pixels == "all",
         screen=options.screen,
-        kept=_kept(cube.bands, options),
+        kept=options.kept(cube.bands),
         excluded=options.excluded(cube.bands),
     )
     return replace(found, files=(*found.files, *files))
 
 
 def _judged(found: Survey, options: Options) -> Survey:
-    return found.with_doubts(_kept(found.statistics.bands, options)) if options.screen else found
-
-
-def _kept(bands: Bands, options: Options) -> Flags:
-    kept = np.zeros(len(bands), bool)
-    kept[[*options.required(bands), *bands.indices_of(options.keep_band_numbers)]] = True
-    return kept
+    return found.with_doubts(options.kept(found.statistics.bands)) if options.screen else found
 
 
 def _merged(scenes: list[Any], options: Options, scheduler: Any) -> Survey:
@@ -115,6 +109,12 @@ def labelled_sample(cube: Cube, labels: Labels, whole: Survey, options: Options)
     live = np.isin(np.arange(len(cube.bands)), whole.live)
     region = Region.of(cube.pixels.shape[:2], options.window, mask)
     found = survey_cube(cube, region, all_pixels=False, screen=options.screen, kept=live, excluded=whole.dropped)
+    for index, reason in found.dropped.items():
+        if live[index] and reason != CONSTANT:
+            raise NoValidPixelError(
+                f"Where {cube.name} is labelled, {cube.bands.label(index)} is {reason}. "
+                "Leave it out with --exclude-band-numbers (exclude_band_numbers=)."
+            )
     sample = found.statistics.sample
     return sample, labels.values[sample.row, sample.column]
 

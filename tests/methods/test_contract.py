@@ -44,8 +44,6 @@ def test_is_repeatable_and_leaves_its_input_alone(name):
 
 
 def test_units_do_not_matter(name):
-    if not registry.method_class(name).scale_invariant:
-        pytest.skip("It does not claim so.")
     np.testing.assert_array_equal(select(name, SCENE * 4096, 4).indices, select(name, SCENE, 4).indices)
 
 

@@ -84,6 +84,23 @@ def test_a_band_that_is_mostly_missing_is_dropped_rather_than_the_pixels():
     assert bandsift.select(damaged, 5, keep_band_numbers=[12]).pixels.used == 120
 
 
+@pytest.mark.parametrize("keyword", ["include_band_numbers", "keep_band_numbers"])
+def test_a_wanted_band_without_data_is_named_and_no_scene_is_blamed(keyword):
+    damaged = mixed_scene()
+    damaged[..., 11] = np.nan
+    for source in (damaged, [mixed_scene(), damaged]):
+        with pytest.raises(bandsift.BandsiftError, match="Cannot keep band number 12, which is nodata in every pixel"):
+            bandsift.select(source, 5, **{keyword: [12]})
+
+
+def test_a_band_without_data_in_all_labelled_pixels_is_named():
+    damaged, labels = mixed_scene(), np.zeros((40, 30), int)
+    damaged[:2, :, 11], labels[0], labels[1] = np.nan, 1, 2
+    with pytest.raises(bandsift.BandsiftError, match="is labelled, band number 12 is nodata in every pixel"):
+        bandsift.select(damaged, 5, method="supervised", labels=labels)
+    assert bandsift.select(damaged, 5, method="supervised", labels=labels, exclude_band_numbers=12).pixels.used == 1200
+
+
 def test_fill_that_the_probe_never_met_is_kept_out_of_a_full_pass():
     damaged = counts_scene(rows=400, columns=300, bands=12).astype(np.float32)
     damaged[0, 0, 5] = -9999

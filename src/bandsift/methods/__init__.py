@@ -1,1 +1,1 @@
-"""One file per method, one registry, and the mathematics that they share. Nothing here knows a file or prints."""
+"""The ways to choose bands. `base` says what a method is, and `registry` lists them all."""

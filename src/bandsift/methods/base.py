@@ -73,12 +73,10 @@ class Method(ABC):
     supervised: ClassVar[bool] = False
     recovers_planted: ClassVar[bool] = False
     """Whether it claims to pick one band from each group of a few planted ones. The contract tests hold it to that."""
-    scale_invariant: ClassVar[bool] = True
-    """Whether multiplying all values by one factor leaves its answer unchanged."""
 
     @abstractmethod
     def choose(self, problem: Problem, k: int) -> Choice:
-        """Pick k distinct bands, 1 <= k <= len(problem). The same problem always gives the same answer."""
+        """Pick k distinct bands, 1 <= k <= len(problem). The same problem, in any units, gives the same answer."""
 
     def __post_init__(self) -> None:
         for name, declared in self.__dataclass_fields__.items():

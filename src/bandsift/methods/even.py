@@ -14,7 +14,7 @@ def evenly_spaced(count: int, k: int) -> Indices:
 
 @dataclass(frozen=True, kw_only=True)
 class Even(Method):
-    """The centres of k equal runs of the usable bands."""
+    """Cut the usable bands into k equal parts, and take the middle band of each."""
 
     def choose(self, problem: Problem, k: int) -> Choice:
         return Choice(indices=evenly_spaced(len(problem), k))

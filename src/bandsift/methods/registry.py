@@ -74,7 +74,7 @@ def _parse(text: str) -> Any:
 
 
 def method_class(name: str) -> type[Method]:
-    if name not in METHODS:
+    if not isinstance(name, str) or name not in METHODS:
         raise unknown("method", str(name), METHODS)
     module, attribute = METHODS[name].split(":")
     found: type[Method] = getattr(importlib.import_module(f"bandsift.methods.{module}"), attribute)

@@ -54,17 +54,21 @@ def greedy(objective: Objective, k: int, rules: Rules = NO_RULES, among: Indices
 def swap(objective: Objective, start: Sequence[int] | Indices, rules: Rules = NO_RULES) -> Indices:
     """Improve a subset by the best single replacement, until none helps."""
     chosen = np.array(start, dtype=np.intp)
-    fixed = np.isin(chosen, rules.required)
     for _ in range(50 * len(chosen)):  # Every swap gains, so this bound only guards against rounding.
-        clashes = rules.clashes(chosen, len(objective))
-        gains = objective.swap_gains(chosen)
-        gains[clashes.sum(axis=0) > clashes] = -np.inf
-        gains[fixed] = gains[:, chosen] = -np.inf
+        gains = allowed_swap_gains(objective, chosen, rules)
         place, candidate = divmod(first_best(gains.ravel(), objective.tolerance), len(objective))
         if not gains[place, candidate] > objective.tolerance:
             break
         chosen[place] = candidate
     return chosen
+
+
+def allowed_swap_gains(objective: Objective, chosen: Indices, rules: Rules) -> Floats:
+    """`Objective.swap_gains`, with minus infinity for a swap that would break a rule or repeat a band."""
+    gains, clashes = objective.swap_gains(chosen), rules.clashes(chosen, len(objective))
+    gains[clashes.sum(axis=0) > clashes] = -np.inf
+    gains[np.isin(chosen, rules.required)] = gains[:, chosen] = -np.inf
+    return gains
 
 
 def first_best(values: Floats, tolerance: float) -> int:

@@ -156,7 +156,7 @@ def _flagged_bands(block: Block) -> Flags:
 def learn(
     declared: PixelScreen, probe: Block, limits: tuple[Array, Array], kept: Flags, *, thorough: bool
 ) -> tuple[PixelScreen, dict[int, str]]:
-    """Extend a screen by what a probe shows, and name the bands that it gives up on: never `kept` ones."""
+    """Extend a screen by what a probe shows, and name the bands that it gives up on: `kept` ones only if empty."""
     values, (low, high) = probe.stored, limits
     if (declared.judged & declared.suspect(low, high)).any():
         values = values.astype(np.result_type(values.dtype, np.float32))
@@ -197,10 +197,11 @@ def _costly_bands(screen: PixelScreen, probe: Block, limits: tuple[Array, Array]
         return {}
     faulty = faulty[hopeful]
     share = faulty.mean(axis=0)
-    order = np.argsort(np.where(kept[bands], 1, -share), kind="stable")
+    spared = kept[bands] & (share < 1)  # Holding on to a band that is faulty throughout would leave no pixel.
+    order = np.argsort(np.where(spared, 1, -share), kind="stable")
     # A pixel is valid once the last of its faulty bands, in this order, has been given up.
     needed = np.where(faulty.any(axis=1), len(order) - faulty[:, order[::-1]].argmax(axis=1), 0)
-    options = min(int((~kept[bands]).sum()), total - 1) + 1
+    options = min(int((~spared).sum()), total - 1) + 1
     surviving = np.cumsum(np.bincount(needed, minlength=options)[:options]) / len(needed)
     # Pixels are plentiful and bands are what we are here to choose: three quarters of the pixels are as good as
     # all, and the fourth power makes one band in a hundred worth four pixels in a hundred.
