@@ -9,7 +9,9 @@ import pytest
 from distributed import Client, LocalCluster, WorkerPlugin
 
 import bandsift
+from bandsift import surveying
 from bandsift.pipeline import PartlyAppliedError
+from bandsift.survey import Survey
 from tests.scenes import counts_scene, save_envi, wavelengths
 
 SCENES = [counts_scene(rows=20 + seed, seed=seed) for seed in range(6)]
@@ -60,13 +62,18 @@ def test_a_band_that_is_dead_in_one_scene_is_dropped_with_its_name(archive):
     assert bandsift.select(archive, 5).screened == {9: "constant (in stuck.hdr)"}
 
 
-def test_tiles_give_what_the_whole_scene_gives():
+@pytest.mark.parametrize(("held_bytes", "merges"), [(1 << 30, [15]), (0, [8, 8])])
+def test_tiles_give_what_the_whole_scene_gives(monkeypatch, held_bytes, merges):
+    sizes, merge = [], Survey.merge
+    monkeypatch.setattr(surveying, "_HELD_BYTES", held_bytes)
+    monkeypatch.setattr(Survey, "merge", lambda parts: sizes.append(len(parts)) or merge(parts))
     scene = counts_scene(noise=0.02)
     whole = bandsift.select(scene, 5)
     tiles = [scene[:1, :1], scene[:1, 1:], *(scene[top : top + 3] for top in range(1, 40, 3))]
     with pytest.warns(bandsift.BandsiftWarning, match="scene 16 has no valid pixel"):
         merged = bandsift.select([*tiles, scene * 0], 5)
     assert (merged.screened, merged.pixels.used) == (whole.screened, 1200)
+    assert sizes == merges
     np.testing.assert_allclose(merged.restoration.mean, whole.restoration.mean)
 
 

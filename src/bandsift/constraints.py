@@ -119,11 +119,16 @@ def numbers_of(name: str, given: Any) -> tuple[Any, ...]:
     return tuple(numbers)
 
 
+def finite_nm(wavelength: float) -> float:
+    """The open end of a range as a number beyond any band, since JSON has no infinity."""
+    return float(np.nan_to_num(float(wavelength), posinf=999_999, neginf=0))
+
+
 def _span(given: object) -> Span:
     ends = numbers_of("The range", given) if not isinstance(given, str) else ()
     if len(ends) != 2 or not ends[0] <= ends[1]:
         raise _not_a_range(given)
-    return float(ends[0]), float(ends[1])
+    return finite_nm(ends[0]), finite_nm(ends[1])
 
 
 def _not_a_range(given: object) -> BandsiftError:

@@ -11,7 +11,7 @@ import numpy as np
 
 from bandsift.arrays import Flags
 from bandsift.bands import Bands
-from bandsift.constraints import Constraints, numbers_of
+from bandsift.constraints import Constraints, finite_nm, numbers_of
 from bandsift.cube import Cube
 from bandsift.errors import BandsiftError
 from bandsift.io import Source, open_cube
@@ -20,7 +20,6 @@ from bandsift.scenes import is_path, portable
 
 OPENING = ("variable", "wavelengths", "white", "dark")
 IN_MEMORY = "<in memory>"
-_FAR_NM = 999_999  # Stands for the open end of a range, since JSON has no infinity.
 _FILES = ("wavelengths", "white", "dark", "mask")
 
 
@@ -110,6 +109,6 @@ def _plain(value: Any) -> Any:
         return os.fspath(value)
     if isinstance(value, np.ndarray | np.generic):
         return _plain(value.tolist())
-    if isinstance(value, float) and np.isinf(value):
-        return _FAR_NM if value > 0 else 0
+    if isinstance(value, float):
+        return finite_nm(value)
     return [_plain(item) for item in value] if isinstance(value, list | tuple | range | set) else value

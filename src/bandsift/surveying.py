@@ -22,7 +22,9 @@ from bandsift.sample import SAMPLE_PIXELS, Sample
 from bandsift.scenes import is_path, list_scenes, portable
 from bandsift.survey import CONSTANT, NoValidPixelError, Survey, survey_cube
 
-_MERGE_AT = 8  # Summaries held at once, so that memory does not grow with the archive.
+# Summaries are merged once they fill this much, so that memory does not grow with the archive. Each merge copies the
+# whole sample, so it waits for a few summaries however large they are.
+_HELD_BYTES, _FEWEST_HELD = 64 << 20, 8
 _OTHER_UNITS = 500  # Cloud is tens of times brighter than water; counts are thousands of times their reflectance.
 
 
@@ -61,7 +63,7 @@ def _merged(scenes: list[Any], options: Options, scheduler: Any) -> Survey:
     names = [str(scene) if is_path(scene) else f"scene {place}" for place, scene in enumerate(scenes, 1)]
     scenes = [portable(scene) for scene in scenes]
     parts: list[Survey] = []
-    errors, levels = [], {}
+    errors, levels, held = [], {}, 0
     with batch.connected(scheduler) as client:
         # Headers first: a stray file should be refused now, not after an hour of reading.
         described = list(batch.run(partial(_bands_of, options), scenes, client, "Checking scenes"))
@@ -71,7 +73,9 @@ def _merged(scenes: list[Any], options: Options, scheduler: Any) -> Survey:
             errors.append(attempt.error)
             if part := attempt.result:
                 levels[name] = _level(part)
-                parts = parts if len(parts) < _MERGE_AT else [Survey.merge(parts)]
+                if held > _HELD_BYTES and len(parts) >= _FEWEST_HELD:
+                    parts, held = [Survey.merge(parts)], 0
+                held += part.statistics.covariance.nbytes + part.statistics.sample.stored.nbytes
                 parts.append(part if is_path(scene) else replace(part, names=(name,)))
             elif not attempt.error:
                 notify(f"{name} has no valid pixel, and was passed over.")
