@@ -1,5 +1,6 @@
 import json
 
+import dask
 import numpy as np
 import pytest
 import rasterio
@@ -7,6 +8,7 @@ import xarray as xr
 
 import bandsift
 from bandsift import BandsiftError, BandsiftWarning
+from bandsift.errors import collecting_notices
 from tests.scenes import counts_scene, mixed_scene, save_envi, wavelengths
 
 pytestmark = pytest.mark.filterwarnings("ignore::bandsift.BandsiftWarning")
@@ -168,3 +170,34 @@ def test_the_restore_command_reports_each_bands_error(run, scene):
     assert lines[20].endswith("no values")
     record = json.loads(run("restore", "bands.json", "small.tif", "-o", "full.npy", "--json").stdout)
     np.testing.assert_array_equal(np.array(record["expected_rms_error"], float), chosen.restoration.error)
+
+
+@pytest.mark.parametrize("function", [bandsift.restore, bandsift.encode])
+@pytest.mark.parametrize("factor", [1e-4, 100])
+def test_a_scene_in_other_units_gets_a_notice(function, factor):
+    chosen = bandsift.select(mixed_scene(), 4, method="fae", wavelengths=wavelengths())
+    with pytest.warns(BandsiftWarning, match="If the units or the calibration differ"):
+        function(chosen, mixed_scene() * factor, wavelengths=wavelengths())
+
+
+@pytest.mark.parametrize("kind", ["dimmer", "centred", "mostly background"])
+def test_a_scene_in_the_same_units_gets_none(kind):
+    scene = mixed_scene()
+    if kind == "centred":
+        scene -= scene.mean(axis=(0, 1))
+    if kind == "mostly background":
+        scene[10:] *= 0.001
+    chosen = bandsift.select(scene, 4, wavelengths=wavelengths())
+    with collecting_notices() as notices:
+        bandsift.restore(chosen, scene / 3 if kind == "dimmer" else scene, wavelengths=wavelengths())
+    assert notices == []
+
+
+def test_a_lazy_scene_is_not_computed():
+    def refuse(*_, **__):
+        raise AssertionError("Dask was asked to compute.")
+
+    scene = xr.DataArray(mixed_scene(), dims=("y", "x", "wavelength"), coords={"wavelength": wavelengths()})
+    chosen = bandsift.select(scene, 4)
+    with dask.config.set(scheduler=refuse):
+        assert bandsift.restore(chosen, scene.chunk(y=10)).chunks

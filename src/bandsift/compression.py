@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from bandsift.arrays import Array
 from bandsift.bands import Bands, format_numbers
 from bandsift.cube import Cube
 from bandsift.errors import BandsiftError, notify
@@ -24,6 +25,7 @@ from bandsift.text import counted, format_table
 ERROR_LIST = "expected rms error"
 """The per-band list of a restored cube that holds `Restoration.error`."""
 _NETWORKS = ("fae", "fae-paper", "masking-ae", "masking-ae-paper")
+_OTHER_UNITS = 10  # Scenes in the same units seldom differ in brightness by this factor.
 
 
 def encode(
@@ -117,7 +119,7 @@ def _bands_only(chosen: Any) -> Selection:
 
 
 def _deliver(
-    convert: Callable[[Cube], Cube],
+    convert: Callable[[Cube, bool], Cube],
     chosen: Selection,
     source: Source,
     output: PathLike | None,
@@ -128,8 +130,9 @@ def _deliver(
         raise BandsiftError("encode and restore take one scene at a time, not a folder or a list. Give one scene.")
     if output is not None:
         with options.opened(source) as cube:
-            return write_cube(convert(cube), output, overwrite=overwrite, inputs=chosen.files)[0]
-    converted = convert(options.open(source))
+            return write_cube(convert(cube, True), output, overwrite=overwrite, inputs=chosen.files)[0]
+    is_lazy = getattr(source, "chunks", None) is not None  # A look at its values would set Dask computing.
+    converted = convert(options.open(source), not is_lazy)
     if is_path(source) or isinstance(source, Cube):
         return converted
     return formats.module("memory").map_like(source, converted)
@@ -139,7 +142,7 @@ def _feature_names(count: int) -> tuple[str, ...]:
     return tuple(f"feature {number}" for number in range(1, count + 1))
 
 
-def _encoded(chosen: Selection, tolerance_nm: float | None, cube: Cube) -> Cube:
+def _encoded(chosen: Selection, tolerance_nm: float | None, cube: Cube, check: bool) -> Cube:
     encoder = encoder_of(chosen.model)
     needed = replace(chosen, ranked_indices=chosen.model["usable_indices"][encoder.reads])
     if len(cube.bands) < len(needed):
@@ -147,15 +150,23 @@ def _encoded(chosen: Selection, tolerance_nm: float | None, cube: Cube) -> Cube:
             f"The network reads {len(needed)} bands, but {cube.name} has {len(cube.bands)}. Give the full scene."
         )
     features = Bands(count=len(chosen), names=_feature_names(len(chosen)))
-    return _in_source_units(needed.reduce(cube, tolerance_nm), needed).transform(encoder.encode, features)
+    reduced = _in_source_units(needed.reduce(cube, tolerance_nm), needed)
+    if check:
+        _check_units(reduced, needed)
+    return reduced.transform(encoder.encode, features)
 
 
-def _restored(chosen: Selection, tolerance_nm: float | None, cube: Cube) -> Cube:
+def _restored(chosen: Selection, tolerance_nm: float | None, cube: Cube, check: bool) -> Cube:
     restoration, source = chosen.restoration, chosen.source
     reduced = _in_source_units(_chosen_bands(chosen, cube, tolerance_nm), chosen)
+    if check:
+        _check_units(reduced, chosen)
     known = np.isfinite(restoration.mean)
     if not known.all():
-        notify(f"Band numbers {format_numbers(np.flatnonzero(~known) + 1)} held no measurements, and come out as NaN.")
+        numbers = np.flatnonzero(~known) + 1
+        notify(
+            f"Band number{'s' * (len(numbers) > 1)} {format_numbers(numbers)} held no measurements, and will be NaN."
+        )
     bands = replace(
         source,
         scale=None,
@@ -188,15 +199,35 @@ def _chosen_bands(chosen: Selection, cube: Cube, tolerance_nm: float | None) -> 
     return cube
 
 
+def _probe(cube: Cube) -> Array:
+    """The stored values of some valid pixels from all over a cube."""
+    rows, columns, count = cube.pixels.shape
+    stored = cube.pixels.gather(spread(rows, 32), spread(columns, 32)).reshape(-1, count)
+    valid: Array = stored[~cube.missing(stored).any(axis=1)]
+    return valid
+
+
+def _check_units(reduced: Cube, chosen: Selection) -> None:
+    """From values in other units, the result would look like spectra and be wrong."""
+    if not len(probe := _probe(reduced)):
+        return
+    usual = chosen.restoration.mean[chosen.indices]
+    low, middle, high = np.percentile(reduced.bands.physical(probe), [5, 50, 95], axis=0)
+    here, there = np.abs(middle).mean(), np.abs(usual).mean()
+    # Centred values, or a dark background, can differ by any factor; but then their range holds the usual ones.
+    if max(here, there) > _OTHER_UNITS * min(here, there) and ((usual < low) | (usual > high)).all():
+        notify(
+            f"The values of {reduced.name} are near {here:.4g}, but the selection was made on values near {there:.4g}. "
+            "If the units or the calibration differ, the result is wrong: select again on this scene."
+        )
+
+
 def _in_source_units(reduced: Cube, chosen: Selection) -> Cube:
     """The chosen bands, with the source's scale and offset if they were lost on the way, as in a .npy file."""
     source, own = chosen.source.take(chosen.indices), reduced.bands
     if own.scale is not None or own.offset is not None or (source.scale is None and source.offset is None):
         return reduced
-    rows, columns, count = reduced.pixels.shape
-    probe = reduced.pixels.gather(spread(rows, 32), spread(columns, 32)).reshape(-1, count)
-    probe = probe[~reduced.missing(probe).any(axis=1)]
-    if len(probe):
+    if len(probe := _probe(reduced)):
         typical, usual = np.median(probe, axis=0), np.linalg.norm(chosen.restoration.mean[chosen.indices])
         as_it_is, scaled = np.linalg.norm(typical), np.linalg.norm(source.physical(typical))
         # Whichever size is off by the smaller factor, without dividing by a size that may be 0.

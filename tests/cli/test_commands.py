@@ -1,3 +1,4 @@
+import contextlib
 import json
 import os
 import pty
@@ -105,7 +106,19 @@ def test_max_loss_takes_a_share_or_a_percentage(run, scene):
         ("select scene.hdr -k 3 -o nowhere/new.json", "does not exist"),
         ("apply bands.json scene.hdr -o scene.bip --overwrite", "is an input"),
         ("apply bands.json other.hdr -o new.tif", "no band to match"),
-        ("apply scene.hdr bands.json -o new.tif", "not a selection"),
+        ("apply scene.hdr scene.hdr -o new.tif", "not a selection"),
+        ("apply scene.hdr bands.json -o new.tif", "selection first"),
+        ("restore scene.hdr bands.json -o new.tif", "selection first"),
+        ("encode scene.hdr bands.json -o new.tif", "selection first"),
+        ("stability bands.json", "like: stability bands.json scene.hdr"),
+        ("info bands.json", "is JSON, not a scene"),
+        ("slect scene.hdr", "Did you mean 'select'"),
+        ("select scene.hdr 5", "Put -k before"),
+        ("select scene.hdr --include-nm 670 860", "without spaces"),
+        ("select scene.hdr -k 3 --ortho -o new.json", "Add --write"),
+        ("filters scene.hdr -k 3 --width-nm 30 --ending tif", "Add --write"),
+        ("select two.mat --variable first --mask field", "write two.mat:field"),
+        ("select scene.hdr --mask field.tif", "a value for each pixel"),
         ("apply bands.json scene.hdr -o new.tif --ortho", "no lookup table"),
         ("methods sif", "Did you mean 'sift'"),
     ],
@@ -126,6 +139,23 @@ def test_overwrite_replaces_an_output(run, scene):
     for k in (3, 5):
         run("select", scene, "-k", k, "-o", "bands.json", "--write", "small.tif", "--overwrite")
     assert len(bandsift.Selection.load("bands.json")) == bandsift.open("small.tif").shape[2] == 5
+
+
+@pytest.mark.parametrize("command", ["stability --resamples 2", "evaluate --runs 1"])
+def test_a_selection_may_be_named_or_stand_before_the_scene(run, scene, command):
+    bandsift.select(scene, 3).save("bands.json")
+    named = run(*command.split(), scene, "--selection", "bands.json").stdout
+    assert run(*command.split(), "bands.json", scene).stdout == named
+
+
+def test_a_mask_among_the_scenes_is_no_scene(run, tmp_path):
+    Path("lines").mkdir()
+    save_envi(tmp_path / "lines/north", SCENE)
+    np.save("lines/field.npy", np.ones((40, 30, 1), np.uint8))
+    masked = ["lines", "--mask", "lines/field.npy"]
+    run("select", *masked, "-k", 3, "--write", "small", "-o", "bands.json")
+    assert [path.name for path in Path("small").glob("*.*") if path.suffix in (".hdr", ".npy")] == ["north.hdr"]
+    assert run("evaluate", "bands.json", *masked, "--runs", 1).stdout.startswith("north.hdr")
 
 
 def test_info(run, scene):
@@ -173,6 +203,9 @@ def test_long_work_shows_progress_on_a_terminal_and_stopping_leaves_no_file(run,
                 shown += os.read(screen, 4096)
         finally:
             process.send_signal(stop)
+        with contextlib.suppress(OSError):  # A full terminal would keep the process from ending.
+            while os.read(screen, 4096):
+                pass
     os.close(screen)
     assert b"Writing long.hdr" in shown
     assert process.returncode != 0

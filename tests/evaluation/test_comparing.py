@@ -40,6 +40,7 @@ def test_scores_are_those_of_a_scikit_learn_pipeline_on_the_same_pixels(scene, s
         assert ("spatial blocks of 2 x 2" if split == "blocks" else "random pixels") in form
 
 
+@pytest.mark.filterwarnings("ignore:These are all the usable bands")
 def test_blocks_expose_labels_that_only_neighbours_give_away():
     rng = np.random.default_rng(0)
     cube = (rng.random((10, 10, 4)) + 1).repeat(4, 0).repeat(4, 1) + 0.001 * rng.random((40, 40, 4))
@@ -306,3 +307,31 @@ def test_the_commands_print_and_save_what_python_gives(scene, run, tmp_path):
     assert "Too many" in run("evaluate", "bands.json", "scene.hdr", "scene.hdr", fails=True)
     with pytest.raises(BandsiftError, match=r"evaluate\(scene, selection\)"):
         bandsift.evaluate(bandsift.Selection.load("bands.json"), cube)
+
+
+def test_a_selection_s_own_file_is_calibrated_as_it_was(tmp_path):
+    lamp = np.random.default_rng(0).uniform(1, 3, (1, 30, 48))
+    scan, white = tmp_path / "scan.npy", tmp_path / "white.npy"
+    np.save(scan, mixed_scene() * lamp)
+    np.save(white, lamp)
+    chosen = bandsift.select(scan, 4, white=white, wavelengths=wavelengths())
+    with pytest.warns(bandsift.BandsiftWarning, match="calibrated with .*white.npy"):
+        found = bandsift.evaluate(scan, chosen, runs=1)
+    assert found.results[0].signal_lost.mean == pytest.approx(chosen.signal_lost)
+
+
+@pytest.mark.parametrize(("bands", "counts"), [(32, [5, 10, 20]), (10, [5]), (4, [2])])
+def test_compare_without_k_takes_what_the_scene_has_bands_for(scene, bands, counts):
+    found = bandsift.compare(scene[0][..., :: 32 // bands][..., :bands], runs=1)
+    assert [result.k for result in found.results if result.method == "sift"] == counts
+
+
+@pytest.mark.parametrize("methods", [5, [5, 10]])
+def test_compare_names_a_k_in_the_place_of_the_methods(scene, methods):
+    with pytest.raises(BandsiftError, match="5 is not a method"):
+        bandsift.compare(scene[0], methods)
+
+
+def test_scoring_on_the_reduced_scene_gets_a_notice(scene):
+    with pytest.warns(bandsift.BandsiftWarning, match="Score on the full scene"):
+        bandsift.evaluate(scene[0][..., [3, 9, 20]], indices=[0, 1, 2], runs=1)

@@ -5,6 +5,7 @@ import pytest
 
 import bandsift
 from bandsift import BandsiftError, BandsiftWarning, FilterSet, score_filters
+from bandsift.errors import collecting_notices
 from tests.scenes import counts_scene, mixed_scene, save_envi, wavelengths
 
 NM = wavelengths()
@@ -90,3 +91,13 @@ def test_a_damaged_file_is_refused(camera, tmp_path, change):
     (tmp_path / "f.json").write_text(json.dumps(camera.to_dict() | change))
     with pytest.raises(BandsiftError, match=r"f\.json"):
         FilterSet.load(tmp_path / "f.json")
+
+
+def test_filters_made_on_reflectance_notice_raw_counts():
+    counts, white = counts_scene(), np.full(48, 20_000)
+    camera = score_filters(counts, [500, 700], 40, wavelengths=NM, white=white)
+    with pytest.warns(BandsiftWarning, match="holds counts"):
+        bandsift.apply(camera, counts, wavelengths=NM)
+    with collecting_notices() as notices:
+        bandsift.apply(camera, counts, wavelengths=NM, white=white)
+    assert notices == []

@@ -207,6 +207,12 @@ def test_no_cell_becomes_a_formula(tmp_path):
 
 
 def test_what_a_table_cannot_hold_is_reported(tmp_path):
-    with pytest.warns(BandsiftWarning, match="cannot hold the source's band widths, metadata"):
+    with pytest.warns(BandsiftWarning, match="cannot hold the band widths, metadata"):
         write_cube(cube_of(values(), {"wavelengths": NM, "fwhm": NM}, metadata={"a": "b"}), tmp_path / "y.csv")
     assert pd.read_csv(tmp_path / "y.csv").iloc[6].tolist() == [1, 2, *values()[1, 2]]
+
+
+def test_a_library_s_name_column_marks_the_header(tmp_path, recwarn):
+    (tmp_path / "few.csv").write_text("spectra names,575,1051,2259\ntile,1249.8,3137.1,4244.2\nroof,900,1100,1500\n")
+    assert open_cube(tmp_path / "few.csv").wavelengths.tolist() == [575, 1051, 2259]
+    assert not recwarn

@@ -10,7 +10,7 @@ import spectral
 import xarray as xr
 
 from bandsift.bands import Bands
-from bandsift.errors import BandsiftError
+from bandsift.errors import BandsiftError, BandsiftWarning
 from bandsift.io import open_cube
 from bandsift.io.memory import from_object, map_like, take_like
 from tests.io.rasters import assert_reads_as, values, write_envi
@@ -195,3 +195,13 @@ def test_a_spectral_python_library():
     taken = take_like(library, [1])
     assert (taken.names, taken.bands.centers, library.spectra.shape) == (["a", "b"], [550], (2, 3))
     np.testing.assert_array_equal(taken.spectra, library.spectra[:, [1]])
+
+
+def test_an_array_with_bands_first_is_doubted(tmp_path):
+    tile = np.zeros((50, 32, 32))
+    np.save(tmp_path / "tile.npy", tile)
+    for source in (tile, tmp_path / "tile.npy"):
+        with pytest.warns(BandsiftWarning, match="If its bands come first"):
+            open_cube(source)
+    with pytest.raises(BandsiftError, match="move it last"):
+        open_cube(tile[:, :20], wavelengths=np.arange(400, 900, 10))

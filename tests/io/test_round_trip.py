@@ -114,7 +114,7 @@ def test_a_scaled_cube_with_nodata_survives_every_writer(tmp_path, name):
         write_cube(cube_of(stored, {"scale": [1e-4] * 3}, nodata=-9999), tmp_path / name)
     if name == "y.npy":
         np.testing.assert_array_equal(np.load(tmp_path / name), stored, strict=True)
-        assert "cannot hold the source's scale and offset, nodata value" in notices[0]
+        assert "cannot hold the scale and offset, nodata value" in notices[0]
     elif name == "y.csv":
         np.testing.assert_allclose(pd.read_csv(tmp_path / name).iloc[:, 2:], physical.reshape(-1, 3), rtol=1e-12)
         assert "written with them applied" in notices[0]

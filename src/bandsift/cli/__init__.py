@@ -1,4 +1,4 @@
-"""The command line: one thin file per command. Results go to stdout; progress and notices go to stderr."""
+"""The command line: one thin file per command. Only results are printed on stdout, so it can be piped."""
 
 import gc
 from importlib import import_module
@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from bandsift.cli.terminal import speaking
+from bandsift.errors import unknown
 from bandsift.version import __version__
 
 COMMANDS = (
@@ -42,6 +43,11 @@ class _Commands(click.Group):
         gc.freeze()
         gc.enable()
         return command
+
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        if args[0] not in COMMANDS and not args[0].startswith("-") and not ctx.resilient_parsing:
+            ctx.fail(str(unknown("command", args[0], COMMANDS)))
+        return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         with speaking():

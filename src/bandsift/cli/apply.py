@@ -27,5 +27,6 @@ def apply(selection: str, sources: tuple[str, ...], **keywords: Any) -> None:
     Example:
       bandsift apply bands.json indian-pines -o small.hdr
     """
+    shared.check_order(selection, *sources)
     made = pipeline.apply(selection, shared.one_or_many(sources), **keywords)
     tell(f"Wrote {made}" if isinstance(made, Path) else made)

@@ -15,6 +15,11 @@ from bandsift.outputs import check_outputs
 from bandsift.scenes import check_apart, list_scenes, names_folder
 
 
+def check_writing(write: str | None, ending: str | None, ortho: bool) -> None:
+    if not write and (ending or ortho):
+        raise BandsiftError(f"{'--ortho' if ortho else '--ending'} changes only what --write writes. Add --write.")
+
+
 def planned(
     sources: Sequence[str], write: str | None, overwrite: bool, choice: Path | None, page: Path | None = None
 ) -> list[Path]:
@@ -42,6 +47,8 @@ def written(
     done, failure = [], None
     if write:
         opening = {name: keywords[name] for name in (*OPENING, "scheduler")}
+        if keywords["mask"] and names_folder(write, source):
+            source = list_scenes(source, [Path(keywords["mask"])])
         try:
             made = pipeline.apply(chosen, source, write, **writing, **opening)
             done.append(f"Wrote {made}" if isinstance(made, Path) else str(made))

@@ -25,4 +25,5 @@ def encode(selection: str, source: str, **keywords: Any) -> None:
       bandsift select indian-pines -k 15 --method fae -o network.json
       bandsift encode network.json indian-pines -o features.tif
     """
+    shared.check_order(selection, source)
     tell(f"Wrote {compression.encode(selection, source, **keywords)}")

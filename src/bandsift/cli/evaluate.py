@@ -10,12 +10,13 @@ from bandsift.errors import BandsiftError
 @click.command()
 @click.argument("selections", metavar="[SELECTION]", nargs=-1, type=shared.PATH)
 @shared.source
+@click.option("--selection", type=shared.PATH, help="The same as SELECTION.")
 @shared.listed("--band-numbers", type=values.WHOLE_NUMBERS, help="Score these bands, from 1: 12,30,55.")
 @shared.listed("--indices", type=values.WHOLE_NUMBERS, help="Score these bands, from 0.")
 @shared.listed("--wavelengths-nm", type=values.NUMBERS, help="Score the bands at these wavelengths: 550,670,860.")
 @click.option("--tolerance-nm", type=float, help="How far a band may lie from the selection's wavelength.")
 @scores.options
-def evaluate(selections: tuple[str, ...], source: str, **keywords: Any) -> None:
+def evaluate(selections: tuple[str, ...], source: str, selection: str | None, **keywords: Any) -> None:
     """Score a selection or a list of bands.
 
     It stands beside as many evenly spaced bands and all bands. With labels, classifiers are trained and tested too.
@@ -26,6 +27,7 @@ def evaluate(selections: tuple[str, ...], source: str, **keywords: Any) -> None:
       bandsift evaluate indian-pines --band-numbers 12,30,42,70,120,170 --runs 2
       bandsift evaluate indian-pines --wavelengths-nm 550,670,860,1650 --split blocks --runs 2
     """
+    selections += (selection,) if selection else ()
     if len(selections) > 1:
         raise BandsiftError("Too many files were given. Give at most one selection, and then one scene.")
     if source.lower().endswith(".json"):

@@ -54,6 +54,7 @@ def filters(
     if k is not None and centres_nm:
         raise BandsiftError("-k chooses filters, and --centres-nm scores given ones. To fix some, use --include-nm.")
     source = shared.one_or_many(sources)
+    delivery.check_writing(write, ending, ortho)
     outputs = delivery.planned(sources, write, overwrite, output)
 
     if k is None:

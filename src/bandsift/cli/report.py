@@ -15,8 +15,7 @@ from bandsift.selection import Selection
 @click.option(
     "-o", "--output", type=click.Path(path_type=Path), default="report.html", show_default=True, help="The page."
 )
-@click.option("-k", type=int, help="How many bands. Without it, the number is chosen too.")
-@click.option("--max-loss", type=values.SHARE, help="Take the fewest bands that lose at most this much signal: 2%.")
+@shared.count
 @click.option("--selection", type=shared.PATH, help="Report on this saved selection, with its method and options.")
 @shared.method
 @shared.labels
@@ -45,13 +44,10 @@ def report(
     """
     from bandsift.report import write_report
 
-    saved = [*filter(None, [selection]), *(source for source in sources if source.lower().endswith(".json"))]
-    scenes = [source for source in sources if source not in saved]
-    if len(saved) > 1 or not scenes:
-        raise BandsiftError("Give a scene and at most one selection, like: report scene.hdr --selection bands.json")
+    selection, scenes = shared.part_selection(sources, selection)
     if own_labels and keywords["labels"]:
         raise BandsiftError("Both --labels and --own-labels were given. Give only one.")
-    chosen = Selection.load(saved[0]) if saved else None
+    chosen = Selection.load(selection) if selection else None
     keywords |= shared.parameters_of(chosen.method if chosen else keywords["method"], settings)
     # What was not typed must not overrule what the selection recorded.
     origin = click.get_current_context().get_parameter_source

@@ -25,6 +25,7 @@ def restore(selection: str, source: str, as_json: bool, **keywords: Any) -> None
     Example:
       bandsift restore bands.json small.tif -o restored.tif
     """
+    shared.check_order(selection, source)
     chosen = compression.load_bands(selection)
     written = compression.restore(chosen, source, **keywords)
     if as_json:

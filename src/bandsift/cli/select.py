@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from bandsift import pipeline, saved
-from bandsift.cli import delivery, shared, values
+from bandsift.cli import delivery, shared
 from bandsift.methods import registry
 from bandsift.outputs import check_outputs
 
@@ -13,8 +13,7 @@ _FILE = click.Path(path_type=Path)
 
 @click.command()
 @shared.sources
-@click.option("-k", type=int, help="How many bands. Without it, the number is chosen too.")
-@click.option("--max-loss", type=values.SHARE, help="Take the fewest bands that lose at most this much signal: 2%.")
+@shared.count
 @shared.method
 @click.option("-o", "--output", type=_FILE, help="Save the selection as JSON.")
 @click.option("--write", type=shared.PATH, help="Write the smaller cube; for many scenes, a folder.")
@@ -49,6 +48,7 @@ def select(
       bandsift select indian-pines --range-nm 400-1000 --min-spacing-nm 20
     """
     source = shared.one_or_many(sources)
+    delivery.check_writing(write, ending, ortho)
     outputs = delivery.planned(sources, write, overwrite, output, report)
     labels = keywords["labels"]
     if report:

@@ -1,6 +1,8 @@
 """Options that several commands share. Each has the name of the Python keyword that it fills."""
 
+import re
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
@@ -35,6 +37,36 @@ def one_or_many(sources: Sequence[str]) -> Any:
     return sources[0] if len(sources) == 1 else list(sources)
 
 
+def _no_stray_number(_: click.Context, __: click.Parameter, sources: tuple[str, ...]) -> tuple[str, ...]:
+    for word in sources:
+        if re.fullmatch(r"\d[\d.,-]*", word) and not Path(word).exists():
+            raise BandsiftError(
+                f"{word} stands where a scene should. Put -k before a number of bands, and write a list without "
+                "spaces: 670,860."
+            )
+    return sources
+
+
+def _is_json(word: str) -> bool:
+    return word.lower().endswith(".json")
+
+
+def check_order(selection: str, *sources: str) -> None:
+    for word in sources if not _is_json(selection) else ():
+        if _is_json(word):
+            raise BandsiftError(f"{word} stands where the scene should. Give the selection first, then the scene.")
+
+
+def part_selection(words: Sequence[str], selection: str | None) -> tuple[str | None, list[str]]:
+    """The saved selection, whether it follows --selection or stands among the scenes; and the scenes."""
+    saved = [*filter(None, [selection]), *filter(_is_json, words)]
+    scenes = [word for word in words if word not in saved]
+    if len(saved) > 1 or not scenes:
+        command = click.get_current_context().info_name
+        raise BandsiftError(f"Give a scene and at most one selection, like: {command} bands.json scene.hdr")
+    return next(iter(saved), None), scenes
+
+
 def parameters_of(method: str, settings: Sequence[tuple[str, str]]) -> dict[str, Any]:
     """The values of --set, checked against the method before they meet the other keywords."""
     created = registry.create(method, dict(settings))
@@ -49,11 +81,15 @@ def check_distinct(*outputs: Any) -> None:
 
 
 source = click.argument("source", type=PATH)
-sources = click.argument("sources", metavar="SOURCE...", nargs=-1, required=True, type=PATH)
+sources = click.argument("sources", metavar="SOURCE...", nargs=-1, required=True, type=PATH, callback=_no_stray_number)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 overwrite = click.option("--overwrite", is_flag=True, help="Replace an output that exists; never an input.")
 labels = click.option("--labels", type=PATH, help="Classes: a raster, MAT, .npy or .npz file, or a table's column.")
 scheduler = click.option("--scheduler", metavar="ADDRESS", help="Work on many scenes through this Dask scheduler.")
+count = together(
+    click.option("-k", type=int, help="How many bands. Without it, the number is chosen too."),
+    click.option("--max-loss", type=values.SHARE, help="Take the fewest bands that lose at most this much signal: 2%."),
+)
 method = together(
     click.option(
         "--method",

@@ -29,15 +29,16 @@ def stability(
 ) -> None:
     """Show how firm a choice is, and which neighbours would do.
 
-    The bands are chosen again from random halves of the scene.
+    The bands are chosen again from random halves of the scene. A saved selection may also stand among the sources.
 
     \b
     Example:
       bandsift stability indian-pines -k 10
     """
+    selection, scenes = shared.part_selection(sources, selection)
     chosen = Selection.load(selection) if selection else None
     if chosen and click.get_current_context().get_parameter_source("method") is ParameterSource.DEFAULT:
         method = chosen.method
     keywords |= shared.parameters_of(method, settings)
-    found = trust.stability(shared.one_or_many(sources), chosen=chosen, method=method, **keywords)
+    found = trust.stability(shared.one_or_many(scenes), chosen=chosen, method=method, **keywords)
     click.echo(saved.dumps(found.to_dict()) if as_json else found, nl=not as_json)

@@ -22,9 +22,10 @@ from bandsift.evaluation.testbed import Testbed
 from bandsift.io import Source
 from bandsift.matching import difference
 from bandsift.methods import registry
-from bandsift.options import Options
+from bandsift.options import OPENING, Options
 from bandsift.outputs import PathLike
 from bandsift.progress import track
+from bandsift.recall import recalled_options
 from bandsift.scenes import is_path, list_scenes
 from bandsift.selection import Selection
 
@@ -71,7 +72,10 @@ def evaluate(
     options, rerun = _options(keywords), None
     if selection and selection.method in registry.METHODS and registry.method_class(selection.method).supervised:
         rerun = replace(Entrant.of((selection.method, selection.parameters)), title=selection.method)
-    with options.opened(_one_scene(source)) as cube:
+    scene = _one_scene(source, options)
+    if selection and is_path(scene):
+        options = _opened_alike(options, selection, scene)
+    with options.opened(scene) as cube:
         bands = selection.locate(cube, tolerance_nm) if selection else _find(cube.bands, *typed.popitem())
         if selection:
             options = _inherit(options, selection, cube, rerun is not None)
@@ -81,6 +85,8 @@ def evaluate(
         if not rerun:
             options = _keeping(options, cube.bands, bands)
         testbed = _read(cube, options, plan, labels, len(bands))
+    if len(bands) == len(testbed.candidates.indices):
+        notify(f"These are all the usable bands of {cube.name}, so the rows cannot differ. Score on the full scene.")
     if selection:
         testbed = replace(testbed, files=(*testbed.files, *selection.files))
         given = Contender.fixed(selection.method, bands, selection.parameters)
@@ -93,7 +99,7 @@ def evaluate(
 def compare(
     source: Source,
     methods: str | Iterable[Request] | Mapping[str, Mapping[str, Any]] = (registry.DEFAULT,),
-    k: int | Iterable[int] = USUAL_COUNTS,
+    k: int | Iterable[int] | None = None,
     *,
     labels: Any = None,
     classifiers: str | Sequence[str] | None = None,
@@ -107,22 +113,26 @@ def compare(
     """Score each method at each k, from one reading of a scene, beside evenly spaced bands and all bands.
 
     A method is a name, which may be "pca" or "ae"; with parameters it is "fae:seed=1" or ("fae", {"seed": 1}).
+    Without `k`, it takes those of 5, 10 and 20 that the scene has the bands for.
     With `labels`, or a scene that has its own, the `classifiers` (by default KNN) learn from `train_share` of each
     class and are tested on the rest, `runs` times. `split` is "random", or "blocks" of `block_size` pixels a side.
     `seed` fixes the splits and the classifiers. Further keywords are `Options`.
     """
-    requests = [methods] if isinstance(methods, str) else methods.items() if isinstance(methods, Mapping) else methods
+    requests: Any = methods.items() if isinstance(methods, Mapping) else [methods] if np.isscalar(methods) else methods
     entrants = list({entrant.title: entrant for entrant in map(Entrant.of, requests)}.values())
-    counts = sorted({check_count(count) or 0 for count in (k if isinstance(k, Iterable) else [k])} - {0})
+    asked = USUAL_COUNTS if k is None else k if isinstance(k, Iterable) else [k]
+    counts = sorted({check_count(count) or 0 for count in asked} - {0})
     if not counts:
         raise BandsiftError("There is no k to compare at. Give one or more numbers of bands, such as 5, 10 and 20.")
     plan = Split(kind=split, train_share=train_share, runs=runs, seed=seed, block_size=block_size)
     options = _options(keywords)
-    with options.opened(_one_scene(source)) as cube:
+    with options.opened(_one_scene(source, options)) as cube:
         names = _classifiers(classifiers, cube, labels)
         for entrant in entrants:
             if entrant.supervised and not _has_labels(cube, labels):
                 raise BandsiftError(f"The method {entrant.name} needs labels. Give them with --labels (labels=).")
+        if k is None:
+            counts = [count for count in counts if count < len(cube.bands)] or [max(1, len(cube.bands) // 2)]
         testbed = _read(cube, options, plan, labels, counts[-1])
     return score(testbed, line_up(testbed, entrants, counts), names)
 
@@ -143,8 +153,8 @@ def _options(keywords: Mapping[str, Any]) -> Options:
     return options
 
 
-def _one_scene(source: Source) -> Any:
-    scene, *others = list_scenes(source)
+def _one_scene(source: Source, options: Options) -> Any:
+    scene, *others = list_scenes(source, options.files())
     if others:
         raise BandsiftError(f"Bands are scored on one scene at a time, and {1 + len(others)} were given. Give one.")
     return scene
@@ -190,6 +200,17 @@ def _find(bands: Bands, kind: str, values: Sequence[Any]) -> Indices:
     for index in np.flatnonzero(np.bincount(found) > 1).tolist():
         raise BandsiftError(f"The list names {bands.label(index)} more than once. Give each band once.")
     return found
+
+
+def _opened_alike(options: Options, selection: Selection, scene: PathLike) -> Options:
+    """Open a selection's own file as it was opened then, or its bands would be scored on raw counts."""
+    opening = {name: selection.options[name] for name in OPENING if name in selection.options}
+    alike = Options(**recalled_options(replace(selection, options=opening), [scene], options.changed()))
+    recalled = [name for name in ("white", "dark") if getattr(alike, name) is not getattr(options, name)]
+    if recalled:
+        references = " and ".join(str(getattr(alike, name)) for name in recalled)
+        notify(f"{scene} is calibrated with {references}, as it was for the selection.")
+    return alike
 
 
 def _inherit(options: Options, selection: Selection, cube: Cube, chooses_again: bool) -> Options:

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
@@ -74,6 +74,8 @@ class Entrant:
 
     @classmethod
     def of(cls, request: Request) -> "Entrant":
+        if not isinstance(request, str | Sequence):
+            raise BandsiftError(f"{request!r} is not a method. Name methods first, like compare(scene, 'sift', k=5).")
         name, given = _parse(request) if isinstance(request, str) else request
         title = ":".join([name, *(f"{key}={value}" for key, value in given.items())])
         if name in EXTRACTORS:

@@ -7,14 +7,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias
 
+import numpy as np
+
 from bandsift.arrays import Array
 from bandsift.cube import Cube
-from bandsift.errors import BandsiftError, collecting_notices
+from bandsift.errors import BandsiftError, collecting_notices, notify
 from bandsift.io import fields, formats, partners
 from bandsift.io.folders import find_scenes
 from bandsift.outputs import PathLike, check_outputs, staged
 
 __all__ = ["Source", "check_output", "find_scenes", "open_cube", "output_files", "write_cube"]
+_SMALLEST_TILE = 32
 
 
 class _Shaped(Protocol):
@@ -46,12 +49,29 @@ def open_cube(
         cube = _open_path(Path(source), variable)
     else:
         cube = formats.module("memory").from_object(source)
+    if wavelengths is None and _is_bare_array(source):
+        _doubt_axes(cube)
     if wavelengths is not None:
         cube = formats.module("wavelengths").with_wavelengths(cube, wavelengths)
     if white is not None or dark is not None:
         references = (None if reference is None else open_cube(reference) for reference in (white, dark))
         cube = formats.module("calibration").calibrate(cube, *references)
     return cube
+
+
+def _is_bare_array(source: Source) -> bool:
+    return isinstance(source, np.ndarray) or (
+        isinstance(source, str | os.PathLike) and Path(source).suffix.lower() == ".npy"
+    )
+
+
+def _doubt_axes(cube: Cube) -> None:
+    """rasterio and PyTorch put bands first, and nothing but a square image gives that away."""
+    if not cube.is_table and cube.shape[0] != cube.shape[1] == cube.shape[2] >= _SMALLEST_TILE:
+        notify(
+            f"{cube.name} has shape {cube.shape}, and is read as {cube.shape[2]} bands, on its last axis. "
+            "If its bands come first, move them with numpy.moveaxis(array, 0, -1)."
+        )
 
 
 def _open_path(path: Path, variable: str | None) -> Cube:

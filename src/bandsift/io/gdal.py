@@ -110,6 +110,8 @@ def _why_unreadable(path: Path, error: Exception) -> str:
         return f"{path} is an archive. Unpack it, and open the scene inside."
     if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
         return f"{path} is a workbook. Save the sheet of spectra as CSV UTF-8."
+    if path.suffix.lower() == ".json":
+        return f"{path} is JSON, not a scene. Give the scene; a saved selection is for `apply` and `report`."
     if path.suffix.lower() not in ("", *partners.DATA_SUFFIXES):
         return f"{path} is damaged, or in no format that bandsift or GDAL reads ({error}). See docs/formats.md."
     if header := partners.header_of(path):

@@ -25,8 +25,9 @@ _WAVELENGTH_WORD = re.compile(
 )
 _WIDTH_WORD = re.compile(r".*(fwhm|width).*|resolution.*", re.IGNORECASE)
 _DESCRIPTIVE_WORD = re.compile(
-    r"|unnamed.*|.*[ _]id|(id|fid|index|no|name|sample|spectrum|plot|site|label|class|target|group|rep|replicate|x|y"
-    r"|row|col|column|lat|lon|latitude|longitude|easting|northing|time|date|year)(e?s)?([ _](name|no|number))?",
+    r"|unnamed.*|.*[ _]id|(id|fid|index|no|name|sample|spectrum|spectra|plot|site|label|class|target|group|rep"
+    r"|replicate|x|y|row|col|column|lat|lon|latitude|longitude|easting|northing|time|date|year)"
+    r"(e?s)?([ _](names?|no|number))?",
     re.IGNORECASE,
 )
 

@@ -27,6 +27,10 @@ def read_layer(path: PathLike, variable: str | None = None, *, grid: Cube) -> tu
     """Values shaped like `grid` without its bands, with nodata and NaN as 0, and the files that were read."""
     file, shape = Path(path), grid.shape[:-1]
     files: tuple[Path, ...] = (file,)
+    if not file.exists():
+        holder = next((own for own in grid.files if own.suffix.lower() in (".mat", ".npz") or _is_hdf5(own)), None)
+        hint = f"For a variable of the scene's own file, write {holder}:{file}" if holder and not file.suffix else ""
+        raise BandsiftError(f"There is no file {file}. {hint or 'Give one with a value for each pixel'}.")
     if file.suffix.lower() in ARRAY_SUFFIXES and file.is_file():
         with _arrays(file) as variables:
             values = _pick(variables, variable, shape, file).load()

@@ -1,4 +1,4 @@
-"""NumPy's .npy: (rows, columns, bands), or (samples, bands) for a table."""
+"""NumPy's .npy: an image or a table, with bands last."""
 
 from pathlib import Path
 from tokenize import TokenError

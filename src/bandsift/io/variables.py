@@ -20,7 +20,7 @@ _LISTED = 12
 
 
 class Attributes:
-    """Attributes that may come as scalars, bytes or one-element arrays. A lookup takes the first name present."""
+    """Attributes, whether plain or wrapped in bytes or an array of one. A lookup takes the first name present."""
 
     def __init__(self, raw: Mapping[Any, Any] | None = None) -> None:
         self._raw = {} if raw is None else raw

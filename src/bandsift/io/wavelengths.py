@@ -28,9 +28,13 @@ def with_wavelengths(cube: Cube, wavelengths: PathLike | Sequence[float] | Array
         source, files = "The list", cube.files
         given = _from_numbers(wavelengths, source)
     if len(given) != len(cube.bands):
+        way_out = (
+            "Its first axis has that length: move it last with numpy.moveaxis(array, 0, -1)."
+            if len(given) == cube.shape[0]
+            else "Give one for each band, leaving out those of any bands that were removed."
+        )
         raise BandsiftError(
-            f"{source} has {len(given)} wavelengths, but {cube.name} has {len(cube.bands)} bands. "
-            "Give one for each band, leaving out those of any bands that were removed."
+            f"{source} has {len(given)} wavelengths, but {cube.name} has {len(cube.bands)} bands. {way_out}"
         )
     if given.wavelengths is None or given.wavelengths.min() <= 0:
         raise BandsiftError(

@@ -88,7 +88,7 @@ def report_losses(cube: Cube, format_name: str, kept: Collection[str] = ()) -> N
         "quality flags": cube.quality is not None,
     }
     if lost := [fact for fact, present in facts.items() if present and fact not in kept]:
-        notify(f"The {format_name} output cannot hold the source's {', '.join(lost)}.")
+        notify(f"The {format_name} output cannot hold the {', '.join(lost)}.")
 
 
 DESCRIPTION = (

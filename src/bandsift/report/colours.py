@@ -6,15 +6,8 @@ from matplotlib.colors import to_rgb
 from bandsift.arrays import Array, Flags, Floats, Indices
 
 # Okabe and Ito's palette.
-BLUE, VERMILION, GREEN, ORANGE, SKY, PURPLE, YELLOW = HUES = (
-    "#0072b2",
-    "#d55e00",
-    "#009e73",
-    "#e69f00",
-    "#56b4e9",
-    "#cc79a7",
-    "#f0e442",
-)
+HUES = ("#0072b2", "#d55e00", "#009e73", "#e69f00", "#56b4e9", "#cc79a7", "#f0e442")
+BLUE, VERMILION, GREEN, ORANGE, SKY = HUES[:5]
 INK, GREY, PALE = "#1c2430", "#737b86", "#dfe2e6"
 NO_DATA = "#cfe5f5"
 

@@ -76,7 +76,7 @@ def gather_evidence(
     A selection's recorded options are the defaults for reading the scene. `labels` add accuracy; True takes those
     that come with a bundled scene. `compare_with` names further methods for the figure of accuracy.
     """
-    scenes = list_scenes(source)
+    scenes = list_scenes(source, Options.split(keywords)[0].files())
     k = check_count(k, max_loss)
     if chosen is not None:
         chosen = chosen if isinstance(chosen, Selection) else Selection.load(chosen)

@@ -56,7 +56,8 @@ def stability(
         method = method or chosen.method
         given, settings = Options.split(keywords)
         recorded = chosen.parameters if method == chosen.method else {}
-        keywords = {**recalled_options(chosen, list_scenes(source), given.changed()), **recorded, **settings}
+        scenes = list_scenes(source, given.files())
+        keywords = {**recalled_options(chosen, scenes, given.changed()), **recorded, **settings}
     name = method or registry.DEFAULT
     options, parameters = Options.split(keywords)
     chooser = registry.create(name, parameters, other_keywords=Options.names())

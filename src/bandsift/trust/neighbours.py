@@ -5,7 +5,7 @@ import numpy as np
 from bandsift.arrays import Floats, Indices
 from bandsift.bands import Bands
 from bandsift.methods.base import Problem
-from bandsift.methods.search import Objective
+from bandsift.methods.search import Objective, allowed_swap_gains
 from bandsift.methods.separation import Separation
 
 SLACK = 0.05
@@ -32,11 +32,9 @@ def stand_ins(problem: Problem, chosen: Indices, *, loosely: bool = False) -> li
     `loosely` asks only that one does the band's job, even if the selection then loses much more than its very little.
     """
     objective: Objective = Separation.of(problem) if problem.training else problem.signal.objective
-    value, rules = objective.value(chosen), problem.rules
+    value = objective.value(chosen)
     lost = 1.0 if problem.training else problem.signal.total - value  # A separation is the logarithm of a loss.
-    gains, clashes = objective.swap_gains(chosen), rules.clashes(chosen, len(problem))
-    gains[clashes.sum(axis=0) > clashes] = -np.inf
-    gains[np.isin(chosen, rules.required)] = gains[:, chosen] = -np.inf
+    gains = allowed_swap_gains(objective, chosen, problem.rules)
     positions = _positions(problem.statistics.bands)
     found, reach = [], _reach(positions)
     for place, band in enumerate(chosen):

@@ -111,7 +111,7 @@ def run(cube: Cube, options: Options, quick: bool) -> Reproduction:
         ],
         assumptions=[
             *_ASSUMPTIONS,
-            "The paper gives no learning rate, initialisation or number of steps. These are the defaults of "
+            "The paper leaves open the step size, the start and how long to train. These are the defaults of "
             f"{AUTOENCODER}: {settings['epochs'].default} epochs at a rate of {settings['learning_rate'].default}.",
         ],
         evaluation=held_out,
@@ -220,6 +220,6 @@ def _signal_finding(found: Evaluation, k: int) -> str:
     even = found.result(EVEN, k).signal_lost.mean
     ratios = ", ".join(f"{method} {found.result(method, k).signal_lost.mean / even:.2f}" for method in _METHODS)
     return (
-        f"Signal lost at k = {k}, as a multiple of what evenly spaced bands lose: {ratios}. A high multiple means "
+        f"Signal lost at k = {k}, divided by that of evenly spaced bands: {ratios}. A high multiple means "
         "noisy or redundant bands, which score low under any protocol."
     )
