@@ -69,7 +69,7 @@ def test_the_curve_takes_one_k_of_any_whole_type():
     [
         ({"k": 0}, "1 or more"),
         ({"k": 2.5}, "whole number"),
-        ({"k": 49}, "at most 48"),
+        ({"k": 49}, "has 48 bands. Choose k of at most 48"),
         ({"k": 3, "max_loss": 0.1}, "only one"),
         ({"max_loss": 5}, "from 0 to 1"),
         ({"max_loss": "2%"}, "such as 0.02"),
@@ -77,6 +77,9 @@ def test_the_curve_takes_one_k_of_any_whole_type():
         ({"exclude_nm": 1400}, "not a range"),
         ({"include_band_numbers": [np.nan]}, "no band number nan"),
         ({"method": ["sift"]}, "Unknown method"),
+        ({"method": "pca"}, "only `compare`"),
+        ({"seed": 1}, "sift takes no seed. It has no parameters"),
+        ({"method": "random", "epochs": 1}, "takes no epochs. Its parameters are: seed"),
         ({"method": "shift"}, "Did you mean 'sift'"),
         ({"method": "random", "sead": 1}, "Did you mean 'seed'"),
         ({"method": "random", "seed": "x"}, "takes a whole number"),
@@ -100,6 +103,20 @@ def test_apply_writes_or_returns_the_stored_values(tmp_path):
     np.testing.assert_array_equal(np.fromfile(written, np.int16).reshape(40, 30, 4), expected, strict=True)
     np.testing.assert_array_equal(bandsift.apply(chosen, header).read(), expected, strict=True)
     np.testing.assert_array_equal(bandsift.apply(chosen, SCENE, wavelengths=wavelengths()), expected, strict=True)
+
+
+def test_something_else_in_place_of_a_selection_is_named(tmp_path):
+    chosen, camera = (
+        bandsift.select(SCENE, 4),
+        bandsift.select_filters(SCENE, 2, width_nm=30, wavelengths=wavelengths()),
+    )
+    for arguments in ((chosen.indices, SCENE), ("indian-pines", chosen), (SCENE, camera)):
+        with pytest.raises(bandsift.BandsiftError, match="first, and then the scene"):
+            bandsift.apply(*arguments)
+    with pytest.raises(bandsift.BandsiftError, match="not a FilterSet"):
+        bandsift.Selection.load(camera)
+    with pytest.raises(bandsift.BandsiftError, match="holds camera filters"):
+        bandsift.Selection.load(camera.save(tmp_path / "camera.json"))
 
 
 def test_a_callers_cube_stays_open(tmp_path):

@@ -185,4 +185,5 @@ def _too_few(survey: Survey, k: int, live: int) -> BandsiftError:
     reasons = sorted(set(survey.dropped.values()))
     why = f" (the others: {'; '.join(reasons[:4])}{'; ...' * (len(reasons) > 4)})" if reasons else ""
     way_out = f"Choose k of at most {live}" if live else "Check the data and the constraints"
-    return BandsiftError(f"k is {k}, but {live} of the {counted(count, 'band')} can be used{why}. {way_out}.")
+    usable = f"{live} of the {counted(count, 'band')} can be used{why}"
+    return BandsiftError(f"k is {k}, but {usable if reasons else 'the data has ' + counted(count, 'band')}. {way_out}.")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 from bandsift import batch, saved, selection
 from bandsift.choosing import check_count, choose
@@ -69,6 +69,7 @@ def prepare(
     return replace(found, files=(*found.files, *known.files)), Training(sample.spectra(), classes)
 
 
+@runtime_checkable
 class Reducer(Protocol):
     """What `apply` takes: a Selection of bands, or a FilterSet."""
 
@@ -137,6 +138,8 @@ def apply(
     For a folder or list of scenes `output` is a folder, each file keeps its format unless `ending` (such as "tif")
     names one, and the result is an `Outputs`. If some scenes fail, the rest are written before the error is raised.
     """
+    if isinstance(source, Selection) or not (is_path(chosen) or isinstance(chosen, Reducer)):
+        raise BandsiftError("apply takes a Selection, a FilterSet or the file of one first, and then the scene.")
     job = _Job(
         load(chosen) if isinstance(chosen, str | os.PathLike) else chosen,
         Options(variable=variable, wavelengths=wavelengths, white=white, dark=dark),

@@ -1,5 +1,6 @@
 """Selection: the result, and how it reads to a person."""
 
+import os
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -12,7 +13,7 @@ from bandsift import saved, text
 from bandsift.arrays import Array, Floats, Indices
 from bandsift.bands import Bands, format_numbers, indices_without
 from bandsift.cube import Cube
-from bandsift.errors import notify
+from bandsift.errors import BandsiftError, notify
 from bandsift.matching import locate
 from bandsift.outputs import PathLike
 from bandsift.restoration import Restoration
@@ -237,6 +238,10 @@ class Selection:
     @classmethod
     def load(cls, path: PathLike) -> "Selection":
         """Read what `save` or `select -o` wrote."""
+        if not isinstance(path, str | os.PathLike):
+            raise BandsiftError(
+                f"Expected a selection or its file, not a {type(path).__name__}. Make one with `select`."
+            )
         with saved.reading(Path(path), FORMAT) as record:
             model, files = saved.read_model(Path(path), record)
             return cls.from_dict(record, model=model, files=files)

@@ -75,6 +75,10 @@ def _parse(text: str) -> Any:
 
 def method_class(name: str) -> type[Method]:
     if not isinstance(name, str) or name not in METHODS:
+        from bandsift.methods.extraction import EXTRACTORS
+
+        if str(name) in EXTRACTORS:
+            raise BandsiftError(f"{name} mixes all the bands and chooses none, so only `compare` takes it.")
         raise unknown("method", str(name), METHODS)
     module, attribute = METHODS[name].split(":")
     found: type[Method] = getattr(importlib.import_module(f"bandsift.methods.{module}"), attribute)
@@ -105,5 +109,8 @@ def create(name: str, values: Mapping[str, Any], other_keywords: Sequence[str] =
     declared = parameters(name)
     for key in values:
         if key not in declared:
+            if any(key in parameters(other) for other in METHODS):
+                own = f"Its parameters are: {', '.join(declared)}" if declared else "It has no parameters"
+                raise BandsiftError(f"The method {name} takes no {key}. {own}.")
             raise unknown("keyword" if other_keywords else f"{name} parameter", key, [*declared, *other_keywords])
     return method_class(name)(**{key: declared[key].convert(value) for key, value in values.items()})
