@@ -1,8 +1,8 @@
 """Which step of each autoencoder earns its gain: `python -m benchmarks.ablation FOLDER`.
 
 FOLDER holds labelled scenes as scenes/*.npz, and a protocol.py with `BAND_COUNTS`, `load(path)` giving (data, labelled
-spectra, classes), and `error(spectra, classes, bands)`. A ratio is that error over the error of evenly spaced bands,
-as a geometric mean over the scenes and band counts.
+spectra, classes), and `error(spectra, classes, bands)`. Each error is divided by that of even spacing,
+and these are averaged geometrically across scenes and band counts.
 """
 
 import argparse

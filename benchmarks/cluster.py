@@ -7,7 +7,8 @@ from distributed import Client, LocalCluster
 
 import bandsift
 from bandsift.options import Options
-from bandsift.surveying import summary
+from bandsift.survey import Survey
+from bandsift.surveying import HELD_BYTES, summary
 from benchmarks import scenes
 from benchmarks.measure import at_least, calls, duration, heading, row
 
@@ -28,8 +29,10 @@ def workers(folder):
         times.append(full)
         row(count, duration(full), at_least(times[0] / full, 1.7) if count > 1 else "", duration(sampled))
     one = summary(Options(), 10_000, paths[0])
-    [merging] = calls(lambda: type(one).merge([one] * 8))
+    held = [one] * (HELD_BYTES // one.statistics.covariance.nbytes)
+    so_far = Survey.merge(held * 2)  # With a full sample, which every merge copies.
+    [merging] = calls(lambda: Survey.merge([so_far, *held]))
     print(
         f"\nThe target is 1.7x. As one of 10,000 scenes, each sends {len(pickle.dumps(one)) / 1e6:.2f} MB, "
-        f"and takes {duration(merging / 7)} to merge."
+        f"and takes {duration(merging / len(held))} to merge."
     )

@@ -51,6 +51,10 @@ def test_a_folder_gives_the_statistics_of_all_its_pixels(chosen):
     np.testing.assert_allclose(chosen.restoration.mean, spectra.mean(axis=0))
 
 
+def test_the_order_of_the_files_does_not_matter(archive, chosen):
+    assert bandsift.select(sorted(archive.glob("*.hdr"), reverse=True), 5).to_dict() == chosen.to_dict()
+
+
 def test_a_header_and_its_data_are_one_scene(archive):
     assert len(bandsift.select(sorted(archive.iterdir()), 5).source_names) == 6
 
@@ -65,7 +69,7 @@ def test_a_band_that_is_dead_in_one_scene_is_dropped_with_its_name(archive):
 @pytest.mark.parametrize(("held_bytes", "merges"), [(1 << 30, [15]), (0, [8, 8])])
 def test_tiles_give_what_the_whole_scene_gives(monkeypatch, held_bytes, merges):
     sizes, merge = [], Survey.merge
-    monkeypatch.setattr(surveying, "_HELD_BYTES", held_bytes)
+    monkeypatch.setattr(surveying, "HELD_BYTES", held_bytes)
     monkeypatch.setattr(Survey, "merge", lambda parts: sizes.append(len(parts)) or merge(parts))
     scene = counts_scene(noise=0.02)
     whole = bandsift.select(scene, 5)

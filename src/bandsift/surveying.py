@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,7 @@ from bandsift.survey import CONSTANT, NoValidPixelError, Survey, survey_cube
 
 # Summaries are merged once they fill this much, so that memory does not grow with the archive. Each merge copies the
 # whole sample, so it waits for a few summaries however large they are.
-_HELD_BYTES, _FEWEST_HELD = 64 << 20, 8
+HELD_BYTES, _FEWEST_HELD = 64 << 20, 8
 _OTHER_UNITS = 500  # Cloud is tens of times brighter than water; counts are thousands of times their reflectance.
 
 
@@ -60,6 +61,8 @@ def _judged(found: Survey, options: Options) -> Survey:
 
 
 def _merged(scenes: list[Any], options: Options, scheduler: Any) -> Survey:
+    if all(map(is_path, scenes)):  # The merged sample follows this order, and the answer must not follow the user's.
+        scenes = sorted(scenes, key=lambda scene: Path(scene).resolve())
     names = [str(scene) if is_path(scene) else f"scene {place}" for place, scene in enumerate(scenes, 1)]
     scenes = [portable(scene) for scene in scenes]
     parts: list[Survey] = []
@@ -73,7 +76,7 @@ def _merged(scenes: list[Any], options: Options, scheduler: Any) -> Survey:
             errors.append(attempt.error)
             if part := attempt.result:
                 levels[name] = _level(part)
-                if held > _HELD_BYTES and len(parts) >= _FEWEST_HELD:
+                if held > HELD_BYTES and len(parts) >= _FEWEST_HELD:
                     parts, held = [Survey.merge(parts)], 0
                 held += part.statistics.covariance.nbytes + part.statistics.sample.stored.nbytes
                 parts.append(part if is_path(scene) else replace(part, names=(name,)))
