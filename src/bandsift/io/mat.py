@@ -3,7 +3,7 @@
 import math
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -25,7 +25,6 @@ MAX_V5_BYTES = 96 << 20  # Version 5 is written from memory; a larger cube strea
 _CLASSES = {"f8": "double", "f4": "single"} | {
     f"{kind}{size}": f"{name}{8 * size}" for kind, name in (("i", "int"), ("u", "uint")) for size in (1, 2, 4, 8)
 }
-_OBJECT = "None"  # scipy's name for every MATLAB object.
 # What scipy's reader raises on a damaged file.
 _DAMAGE = (OSError, ValueError, TypeError, IndexError, ArithmeticError, NameError, NotImplementedError, zlib.error)
 _V73_HEADER = b"MATLAB 7.3 MAT-file, written by bandsift, HDF5 schema 1.00 .".ljust(116) + bytes(8) + b"\x00\x02IM"
@@ -85,8 +84,12 @@ def _listed(path: Path) -> list[tuple[str, tuple[int, ...], str]]:
     from scipy.io.matlab import matfile_version, varmats_from_mat, whosmat
 
     with _reading(path), path.open("rb") as file:
-        parts = varmats_from_mat(file) if matfile_version(file)[0] else [("", file)]
-        return [entry for name, part in parts if name != _OBJECT for entry in whosmat(part)]
+        parts = varmats_from_mat(file) if matfile_version(file)[0] else [("", str(path))]
+    listed = []
+    for _, part in parts:
+        with _reading(path), suppress(TypeError):  # An object has no shape.
+            listed += whosmat(part, appendmat=False)
+    return listed
 
 
 def _fields(name: str, value: Any) -> Iterator[Variable]:
