@@ -62,3 +62,11 @@ def test_a_supervised_method_may_take_a_band_that_resembles_no_other():
     spectra, classes = mixed_scene().reshape(-1, 48), RNG(0).integers(1, 3, 1200)
     spectra[:, 20] = 0.2 + 0.04 * classes + RNG(1).normal(0, 0.01, 1200)
     assert bandsift.select(spectra, 1, method="supervised", labels=classes).indices.tolist() == [20]
+
+
+def test_a_faint_band_is_kept_in_a_table_as_in_its_image():
+    scene = mixed_scene(120, 100)
+    scene[..., 0] += 6 * scene[..., 0].std() * RNG(1).standard_normal((120, 100))
+    image, table = bandsift.select(scene, 8), bandsift.select(scene.reshape(-1, 48), 8)
+    assert image.screened == table.screened == {}
+    np.testing.assert_array_equal(image.indices, table.indices)

@@ -7,7 +7,7 @@ from bandsift.sample import spread
 from bandsift.statistics import BandStatistics
 
 NOISE = "pure noise"
-_SHARED_VARIANCE = 0.05
+_SHARED_VARIANCE = 0.01  # Low, so that a faint band is kept in a table as it is in the image that the table came from.
 _SPATIAL_PAIRS = 512
 _DENSE_BANDS = 12  # With fewer, bands lie so far apart that a real one may resemble no other.
 
