@@ -91,13 +91,7 @@ class Constraints:
             positions=_wavelengths(bands)[usable] if self.min_spacing_nm else None,
             spacing=self.min_spacing_nm,
         )
-        among = rules.clashes(rules.required, len(usable))[:, list(rules.required)]
-        for first, second in zip(*np.nonzero(np.triu(among, 1)), strict=True):
-            one, other = (bands.label(usable[rules.required[place]]) for place in (first, second))
-            raise BandsiftError(
-                f"The constraints conflict: {one} and {other} must both be included, but lie under the minimum "
-                f"spacing of {self.min_spacing_nm:g} nm apart. Drop one, or lower the spacing."
-            )
+        rules.check_required(len(usable), lambda place: bands.label(usable[place]))
         return rules
 
     def _excluded_spans(self) -> list[Span]:

@@ -42,14 +42,21 @@ class Pixels(ABC):
 
     def windows(self, *, whole_rows: bool = False, block_bytes: int | None = None) -> Iterator[tuple[slice, slice]]:
         """Chunk-aligned (rows, columns) windows of about one block each that cover the grid, top first."""
-        rows, columns, bands = self.shape
+        rows, columns, _ = self.shape
+        return self.windows_within(slice(0, rows), slice(0, columns), whole_rows=whole_rows, block_bytes=block_bytes)
+
+    def windows_within(
+        self, rows: slice, columns: slice, *, whole_rows: bool = False, block_bytes: int | None = None
+    ) -> Iterator[tuple[slice, slice]]:
+        """Those of `windows` that meet these rows and columns, cut to them."""
+        _, across, bands = self.shape
         budget = max(1, (block_bytes or BLOCK_BYTES) // (bands * self.dtype.itemsize))
         tile_rows, tile_columns = self.chunk or (1, 1)
-        width = columns if whole_rows else min(columns, max(1, budget // (tile_rows * tile_columns)) * tile_columns)
+        width = across if whole_rows else min(across, max(1, budget // (tile_rows * tile_columns)) * tile_columns)
         height = max(1, budget // (width * tile_rows)) * tile_rows
-        for top in range(0, rows, height):
-            for left in range(0, columns, width):
-                yield slice(top, min(top + height, rows)), slice(left, min(left + width, columns))
+        for down in _cut(rows, height):
+            for part in _cut(columns, width):
+                yield down, part
 
     def max_threads(self) -> int:
         """How many threads may read windows at one time without holding too much."""
@@ -58,6 +65,17 @@ class Pixels(ABC):
 
     def close(self) -> None:  # noqa: B027
         """Release any open file."""
+
+
+def _cut(span: slice, step: int) -> Iterator[slice]:
+    """A span in pieces that end at multiples of `step`."""
+    for start in range(span.start - span.start % step, span.stop, step):
+        yield slice(max(start, span.start), min(start + step, span.stop))
+
+
+def inside(part: slice, whole: slice) -> slice:
+    """Where a part lies, counted from the start of the whole."""
+    return slice(part.start - whole.start, part.stop - whole.start)
 
 
 class ArrayPixels(Pixels):
@@ -117,13 +135,9 @@ class MappedPixels(DerivedPixels):
         width = columns.stop - columns.start
         result = np.empty((rows.stop - rows.start, width, self.shape[2] if bands is None else len(bands)), self.dtype)
         # A window sized for few output bands would be far too large in the source's many.
-        for down, across in self.source.windows():
-            top, bottom = max(down.start, rows.start), min(down.stop, rows.stop)
-            left, right = max(across.start, columns.start), min(across.stop, columns.stop)
-            if top < bottom and left < right:
-                block = self._function(self.source.read(slice(top, bottom), slice(left, right)))
-                place = np.s_[top - rows.start : bottom - rows.start, left - columns.start : right - columns.start]
-                result[place] = block if bands is None else block[..., bands]
+        for down, across in self.source.windows_within(rows, columns):
+            block = self._function(self.source.read(down, across))
+            result[inside(down, rows), inside(across, columns)] = block if bands is None else block[..., bands]
         return result
 
     def gather(self, rows: Indices, columns: Indices) -> Array:

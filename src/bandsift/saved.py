@@ -30,6 +30,14 @@ def to_arrays(lists: Mapping[str, Any], dtype: Any) -> dict[str, Array]:
     return {name: np.array(values, dtype=dtype) for name, values in lists.items()}
 
 
+def from_screened(screened: Mapping[int, str]) -> list[dict[str, Any]]:
+    return [{"index": index, "band_number": index + 1, "reason": reason} for index, reason in screened.items()]
+
+
+def to_screened(entries: Iterable[Mapping[str, Any]]) -> dict[int, str]:
+    return {int(entry["index"]): str(entry["reason"]) for entry in entries}
+
+
 def dumps(record: Mapping[str, Any]) -> str:
     """One key to a line, so that the answer is at the top and the long lists stay out of the way."""
     return "{\n" + ",\n".join(f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in record.items()) + "\n}\n"

@@ -168,7 +168,7 @@ class Selection:
             "options": dict(self.options),
             "k_reason": self.k_reason,
             "notes": list(self.notes),
-            "screened": [{"index": i, "band_number": i + 1, "reason": why} for i, why in self.screened.items()],
+            "screened": saved.from_screened(self.screened),
             "pixels": {"total": self.pixels.total, "used": self.pixels.used, "rejected": dict(self.pixels.rejected)},
             "source_names": list(self.source_names),
             "source_bands": self.source.to_dict(),
@@ -192,7 +192,7 @@ class Selection:
             method=str(record["method"]),
             parameters=dict(record["parameters"]),
             options=dict(record["options"]),
-            screened={int(entry["index"]): str(entry["reason"]) for entry in record["screened"]},
+            screened=saved.to_screened(record["screened"]),
             pixels=PixelCounts(
                 total=int(pixels["total"]),
                 used=int(pixels["used"]),

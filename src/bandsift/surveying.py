@@ -43,11 +43,17 @@ def survey_open(cube: Cube, options: Options) -> Survey:
     return _judged(_read(cube, options), options)
 
 
-def _read(cube: Cube, options: Options) -> Survey:
+def region_of(cube: Cube, options: Options) -> tuple[Region, tuple[Path, ...]]:
+    """The pixels that the window and the mask leave, and the mask's files."""
     mask, files = (None, ()) if options.mask is None else read_layer(cube, options.mask, "mask")
+    return Region.of(cube.pixels.shape[:2], options.window, mask), files
+
+
+def _read(cube: Cube, options: Options) -> Survey:
+    region, files = region_of(cube, options)
     found = survey_cube(
         cube,
-        Region.of(cube.pixels.shape[:2], options.window, mask),
+        region,
         all_pixels=options.pixels == "all",
         screen=options.screen,
         kept=options.kept(cube.bands),

@@ -140,11 +140,7 @@ def _rules(filters: Sequence[Filter], required: Indices, spacing: float, k: int)
     rules = Rules(required=tuple(required.tolist()), positions=centres, spacing=spacing)
     if k < len(required):
         raise BandsiftError(f"{len(required)} filters must be included, but k is {k}. Raise k, or include fewer.")
-    for one, other in required[np.argwhere(np.triu(rules.clashes(required, len(filters))[:, required], 1))]:
-        raise BandsiftError(
-            f"The constraints conflict: {filters[one].label} and {filters[other].label} must both be included, but lie "
-            f"under the minimum spacing of {spacing:g} nm apart. Drop one, or lower the spacing."
-        )
+    rules.check_required(len(filters), lambda place: filters[place].label)
     if k > (most := len(required) + rules.room(required, len(filters))):
         raise BandsiftError(f"At most {most} of the filters can lie {spacing:g} nm apart. Lower k, or the spacing.")
     return rules

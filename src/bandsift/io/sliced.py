@@ -8,7 +8,7 @@ import numpy as np
 
 from bandsift.arrays import Array, Indices
 from bandsift.io.raw import RawPixels
-from bandsift.pixels import Pixels
+from bandsift.pixels import Pixels, inside
 
 MAX_TILE_BYTES = 128 << 20  # A larger tile is read in parts, though each part may cost as much as the whole.
 
@@ -83,15 +83,11 @@ class SlicedPixels(Pixels):
         order = np.argsort(bands)
         found = np.empty((rows.stop - rows.start, columns.stop - columns.start, len(bands)), self.dtype)
         # A window sized for a few bands would be far too large in all of them.
-        for down, across in self.windows():
-            top, bottom = max(down.start, rows.start), min(down.stop, rows.stop)
-            left, right = max(across.start, columns.start), min(across.stop, columns.stop)
-            if top < bottom and left < right:
-                part = found[top - rows.start : bottom - rows.start, left - columns.start : right - columns.start]
-                for run in runs(bands[order], self._band_step, join=True):
-                    wanted = bands[order[run]]
-                    block = self._fetch(slice(top, bottom), slice(left, right), span(wanted))
-                    part[..., order[run]] = block[..., wanted - wanted[0]]
+        for down, across in self.windows_within(rows, columns):
+            part = found[inside(down, rows), inside(across, columns)]
+            for run in runs(bands[order], self._band_step, join=True):
+                wanted = bands[order[run]]
+                part[..., order[run]] = self._fetch(down, across, span(wanted))[..., wanted - wanted[0]]
         return found
 
     def gather(self, rows: Indices, columns: Indices) -> Array:
@@ -120,8 +116,8 @@ class JoinedPixels(Pixels):
         wanted = np.arange(self.shape[2]) if bands is None else bands
         found = np.empty((len(wanted), rows.stop - rows.start, columns.stop - columns.start), self.dtype)
         for part, start in zip(self._parts, self._starts, strict=False):
-            if (inside := (wanted >= start) & (wanted < start + part.shape[2])).any():
-                found[inside] = part.read(rows, columns, wanted[inside] - start).transpose(2, 0, 1)
+            if (held := (wanted >= start) & (wanted < start + part.shape[2])).any():
+                found[held] = part.read(rows, columns, wanted[held] - start).transpose(2, 0, 1)
         return found.transpose(1, 2, 0)
 
     def gather(self, rows: Indices, columns: Indices) -> Array:

@@ -1,11 +1,12 @@
 """Constraints that a search must keep while it searches: required bands and a minimum spacing."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from bandsift.arrays import Flags, Floats, Indices
+from bandsift.errors import BandsiftError
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -30,6 +31,16 @@ class Rules:
             return same
         near: Flags = np.abs(self.positions[members] - self.positions) < self._reach
         return near
+
+    def check_required(self, count: int, label: Callable[[int], str]) -> None:
+        """Refuse two required candidates that lie too close, naming each by `label`."""
+        among = self.clashes(self.required, count)[:, list(self.required)]
+        for pair in np.argwhere(np.triu(among, 1)):
+            one, other = (label(self.required[place]) for place in pair)
+            raise BandsiftError(
+                f"The constraints conflict: {one} and {other} must both be included, but lie under the minimum "
+                f"spacing of {self.spacing:g} nm apart. Drop one, or lower the spacing."
+            )
 
     def room(self, chosen: Sequence[int] | Indices, count: int) -> int:
         """The most candidates that can still be added. Taking the lowest that fits, again and again, is optimal."""

@@ -20,13 +20,13 @@ _RIDGE = 1e-6
 _LONE, _CLEAN = 0.75, 0.25
 
 
-def masked_error(statistics: BandStatistics, neighbours: int = NEIGHBOURS) -> Floats:
+def masked_error(statistics: BandStatistics) -> Floats:
     """The share of each band's variance that is left when it is masked and rebuilt from the bands on either side.
 
     A band's own copies are masked with it, or noise that is stored twice would look clean.
     """
     count = len(statistics)
-    reach = max(1, min(neighbours, statistics.count // 6))  # Few pixels would be fitted exactly by many neighbours.
+    reach = max(1, min(NEIGHBOURS, statistics.count // 6))  # Few pixels would be fitted exactly by many neighbours.
     bands = np.arange(count)[:, None]
     window = bands + np.r_[-reach:0, 1 : reach + 1]
     present = (window >= 0) & (window < count)

@@ -14,13 +14,12 @@ from bandsift.choosing import Candidates, check_count, choose
 from bandsift.cube import Cube
 from bandsift.errors import BandsiftError, notify
 from bandsift.io import Source
-from bandsift.labels import Labels, read_labels, read_layer
+from bandsift.labels import Labels, read_labels
 from bandsift.methods import registry
 from bandsift.methods.base import Choice, Method, Training
 from bandsift.options import IN_MEMORY, Options
 from bandsift.outputs import PathLike
 from bandsift.recall import recalled_options
-from bandsift.region import Region
 from bandsift.report.command import command_for
 from bandsift.report.picture import Picture
 from bandsift.report.reruns import Reruns, stopwatch
@@ -28,7 +27,7 @@ from bandsift.scenes import is_many, list_scenes
 from bandsift.selection import Selection
 from bandsift.statistics import BandStatistics
 from bandsift.survey import Survey
-from bandsift.surveying import labelled_sample, survey, survey_open
+from bandsift.surveying import labelled_sample, region_of, survey, survey_open
 from bandsift.version import __version__
 
 if TYPE_CHECKING:
@@ -191,8 +190,7 @@ def _on_this_scene(
 def _looking(cube: Cube, options: Options, spectra: Floats) -> Callable[[Indices], Picture | None]:
     if cube.is_table:
         return lambda _: None
-    mask = None if options.mask is None else read_layer(cube, options.mask, "mask")[0]
-    region = Region.of(cube.pixels.shape[:2], options.window, mask)
+    region, _ = region_of(cube, options)
     return lambda indices: Picture.read(cube, indices, region, spectra[:, indices])
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from bandsift.arrays import Array, Floats, Indices
 from bandsift.cube import Cube
+from bandsift.methods.even import evenly_spaced
 from bandsift.parallel import ordered_map
 from bandsift.pixels import Pixels
 from bandsift.progress import track
@@ -65,7 +66,7 @@ def _lines(span: slice, longest: int, side: int) -> Indices:
     """Evenly spread rows or columns. The shape is kept, but for a strip so narrow that nothing would be seen."""
     length = span.stop - span.start
     count = min(length, max(side // 4, round(side * length / longest)))
-    lines: Indices = span.start + (2 * np.arange(count) + 1) * length // (2 * count)
+    lines: Indices = span.start + evenly_spaced(length, count)
     return lines
 
 

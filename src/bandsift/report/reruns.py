@@ -64,7 +64,8 @@ class Reruns:
                 stability = stability_of(candidates, chosen.indices, name, method, halves)
             except BandsiftError as error:
                 shortfall = str(error)
-        others = (format_numbers(found + 1) or "none" for found in alternatives(candidates, chosen.indices))
+        near = stability.alternatives if stability else alternatives(candidates, chosen.indices)
+        others = (format_numbers(found + 1) or "none" for found in near)
         substitutes = list(zip(chosen.band_numbers.tolist(), others, strict=True))
         return cls(curve=curve, curve_is_rerun=rerun, stability=stability, substitutes=substitutes, shortfall=shortfall)
 
