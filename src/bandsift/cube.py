@@ -1,6 +1,6 @@
 """Cube: a scene's unread pixels, together with its metadata."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -79,6 +79,10 @@ class Cube:
             bands=self.bands.take(indices),
             quality=BandSubset(self.quality, indices) if self.quality and per_band else self.quality,
         )
+
+    def is_read_from(self, files: Iterable[Path]) -> bool:
+        """Whether all its files are among these. A name alone cannot tell, since scenes and arrays share names."""
+        return bool(self.files) and {file.resolve() for file in self.files} <= {file.resolve() for file in files}
 
     def missing(self, stored: Array) -> Flags:
         """Which stored values are the declared nodata, NaN or infinite."""

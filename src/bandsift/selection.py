@@ -88,7 +88,7 @@ class Selection:
 
     def locate(self, cube: Cube, tolerance_nm: float | None = None) -> Indices:
         """Where a cube keeps the chosen bands, in the order of `indices`."""
-        same = bool(cube.files) and {file.resolve() for file in cube.files} <= {file.resolve() for file in self.files}
+        same = cube.is_read_from(self.files)
         found = locate(self.source, self.indices, cube.bands, cube.name, same_scene=same, tolerance_nm=tolerance_nm)
         if not same and cube.bands.good is not None and not cube.bands.good[found].all():
             notify(f"{cube.name} flags its band numbers {format_numbers(found[~cube.bands.good[found]] + 1)} as bad.")

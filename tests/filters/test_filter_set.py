@@ -101,3 +101,8 @@ def test_filters_made_on_reflectance_notice_raw_counts():
     with collecting_notices() as notices:
         bandsift.apply(camera, counts, wavelengths=NM, white=white)
     assert notices == []
+
+
+def test_another_array_without_wavelengths_is_not_matched_by_position_in_silence(camera):
+    with pytest.warns(BandsiftWarning, match="matched by position"):
+        bandsift.apply(camera, mixed_scene(seed=1))

@@ -189,6 +189,11 @@ def test_spectral_python_images(tmp_path, interleave):
     assert (part.georeference, image.bands.centers) == (None, [0.45, 0.55, 0.65])
 
 
+def test_a_spectral_python_image_without_a_map_has_no_georeference(tmp_path):
+    spectral.envi.save_image(str(tmp_path / "plain.hdr"), np.ones((3, 4, 5), np.int16))
+    assert from_object(spectral.open_image(str(tmp_path / "plain.hdr"))).georeference is None
+
+
 def test_a_spectral_python_library():
     library = spectral.envi.SpectralLibrary(values((2, 3), "f4"), {"wavelength": NM, "spectra names": ["a", "b"]})
     assert (from_object(library).shape, from_object(library).columns) == ((2, 3), {"spectra names": ("a", "b")})

@@ -26,6 +26,7 @@ from tests.scenes import counts_scene, mixed_scene, save_envi, wavelengths
         {"k": 4, "exclude_nm": (1e-5, 600), "include_nm": 700, "include_band_numbers": np.array([40, 41])},
         {"k": 4, "exclude_band_numbers": range(5, 30), "keep_band_numbers": [], "screen": False, "pixels": "all"},
         {"k": 4, "window": ((0, 12), (5, 20)), "mask": "the mask.npy", "wavelengths": "nm.txt"},
+        {"k": 4, "window": np.s_[10:, :20]},
         {"k": 3, "method": "supervised", "labels": "labels.npy"},
     ],
 )

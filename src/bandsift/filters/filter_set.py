@@ -113,7 +113,7 @@ class FilterSet:
         """A cube's bands with wavelengths, and those to use: as in the source for the same sensor, else the live."""
         bands = cube.bands
         if bands.wavelengths is None:
-            locate(self.source, np.arange(0), bands, cube.name, same_scene=cube.name in self.source_names)
+            locate(self.source, np.arange(0), bands, cube.name, same_scene=cube.is_read_from(self.files))
             bands = self.source
         same_sensor = difference(self.source, bands) is None
         usable = self._usable.copy() if same_sensor else _live(cube)

@@ -20,12 +20,14 @@ _RPC_SCALARS = [f"{axis}_{kind}" for kind in ("OFF", "SCALE") for axis in ("LINE
 _RPC_POLYNOMIALS = ["LINE_NUM_COEFF", "LINE_DEN_COEFF", "SAMP_NUM_COEFF", "SAMP_DEN_COEFF"]
 
 
-def read_georeference(fields: Mapping[str, str], name: str) -> Georeference:
-    """From header values, with or without their braces."""
+def read_georeference(fields: Mapping[str, str], name: str) -> Georeference | None:
+    """From header values, with or without their braces; None if they place nothing."""
     for key in MAP_KEYS:
         if len(fields.get(key, "")) > MAX_MAP_CHARACTERS:
             raise BandsiftError(f"{name}: {key!r} has over {MAX_MAP_CHARACTERS:,} characters. Shorten or remove it.")
     own = {key: text(fields[key]) for key in MAP_KEYS if key in fields}
+    if not own:
+        return None
     transform, crs = _parse_map_info(own["map info"], name) if "map info" in own else (None, None)
     if len(exact := items(own.get("geotransform", ""))) == 6 and transform is None:
         x, a, b, y, d, e = (number(entry, "geotransform", name) for entry in exact)

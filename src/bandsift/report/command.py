@@ -48,7 +48,7 @@ def _typed(name: str, value: Any) -> Iterator[str]:
     if isinstance(value, str):
         yield value
     elif name == "window":
-        yield ",".join(f"{start}:{stop}" for start, stop in value)
+        yield ",".join(f"{start}:{'' if stop is None else stop}" for start, stop in value)
     elif name in ("range_nm", "exclude_nm"):
         for span in [value] if value and isinstance(value[0], Real) else value:
             yield span if isinstance(span, str) else "-".join(_decimal(max(end, 0)) for end in span)
