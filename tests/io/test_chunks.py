@@ -1,5 +1,7 @@
+import time
 import tracemalloc
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 import h5py
 import numpy as np
@@ -72,6 +74,17 @@ def test_no_chunk_is_decoded_twice(tmp_path, monkeypatch, decoded, chunk, tile_b
     assert set(decoded.values()) == {1}
     assert max(band for _, _, band in decoded) <= 1
     np.testing.assert_array_equal(open_cube(tmp_path / "y.bsq").read(), array[..., :2])
+
+
+def test_two_threads_that_share_a_chunk_decode_it_once(tmp_path, monkeypatch, decoded):
+    monkeypatch.setattr(chunks, "MAX_TILE_BYTES", 1)
+    array, decode = values((8, 8, 3)), chunks.ChunkPixels._decode
+    monkeypatch.setattr(chunks.ChunkPixels, "_decode", lambda *given: time.sleep(0.1) or decode(*given))
+    cube = open_cube(saved(tmp_path / "x.h5", array, chunks=(8, 8, 3), compression="gzip"))
+    with ThreadPoolExecutor(2) as pool:
+        halves = list(pool.map(cube.pixels.read, [slice(0, 4), slice(4, 8)], [slice(0, 8)] * 2))
+    np.testing.assert_array_equal(np.concatenate(halves), array)
+    assert decoded == {(0, 0, 0): 1}
 
 
 def test_a_chunk_for_each_band_is_streamed_in_bounded_memory(tmp_path, monkeypatch):

@@ -112,8 +112,9 @@ class ChunkPixels(Pixels):
         unread = height * width - (rows.stop - rows.start) * (columns.stop - columns.start)
         if self._shelf is None or not unread:
             return self._values([plane[rows, columns] for plane in self._decode(origin)])
-        while (part := self._shelf.take(origin, rows, columns)) is None:
-            self._shelf.put(origin, self._values(self._decode(origin)), height * width)
+        with self._shelf.turn(origin):
+            while (part := self._shelf.take(origin, rows, columns)) is None:
+                self._shelf.put(origin, self._values(self._decode(origin)), height * width)
         return part
 
     def _decode(self, origin: Origin) -> list[Array]:
@@ -165,18 +166,22 @@ class _Shelf:
         self._dtype = dtype
         self._row_bytes = sizes[1] * sizes[2] * dtype.itemsize
         self._lock = threading.Lock()
+        self._turns: dict[Origin, threading.Lock] = {}
         self._cleanup = ExitStack()
         self._file: IO[bytes] | None = None
         self._slots: dict[Origin, int] = {}
         self._unread: dict[Origin, int] = {}
         self._free: list[int] = []
 
+    def turn(self, origin: Origin) -> "threading.Lock":
+        """Held from looking for a chunk to putting it, or two threads that both miss it would both decode it."""
+        with self._lock:
+            return self._turns.setdefault(origin, threading.Lock())
+
     def put(self, origin: Origin, block: Array, pixels: int) -> None:
         padded = np.zeros((len(block), self._sizes[2], self._sizes[1]), self._dtype)
         padded[:, : block.shape[2], : block.shape[1]] = block.transpose(0, 2, 1)
         with self._lock:
-            if origin in self._slots:
-                return
             slot = self._free.pop() if self._free else len(self._slots)
             try:
                 self._file = self._file or self._cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
